@@ -1,0 +1,1 @@
+"""Settings, data types, errors, text analysis, models and storage."""

@@ -1,0 +1,1 @@
+"""The catalog: the one truth about collections, documents and chunks."""

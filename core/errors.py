@@ -1,0 +1,27 @@
+"""Errors that a user can mend. Each message is one line: the cause, then the remedy."""
+
+
+class QuothError(Exception):
+    """Something failed for a reason outside Quoth."""
+
+
+class UsageError(QuothError):
+    """The call itself is wrong: an empty question, an unknown setting."""
+
+
+class UnreadableError(QuothError):
+    """One file cannot be read. The other files go on."""
+
+
+class ModelError(QuothError):
+    """A model cannot be fetched or loaded."""
+
+
+class LLMError(QuothError):
+    """The LLM's server did not give an answer."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, short enough to quote inside one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:300].rstrip(". ") if lines else type(error).__name__

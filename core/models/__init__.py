@@ -1,0 +1,1 @@
+"""Encoders, cross-encoders and readers: fetched once, then run locally."""

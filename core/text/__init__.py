@@ -1,0 +1,1 @@
+"""Text analysis: terms, BM25 weights and sentences."""

@@ -1,0 +1,1 @@
+"""Files to chunks in the index."""

@@ -1,0 +1,1 @@
+"""One small reader a format. Each turns a file's bytes into blocks."""
