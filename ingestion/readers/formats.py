@@ -1,0 +1,81 @@
+"""The formats that Quoth reads, and the one door to their readers."""
+
+import importlib
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import PurePath
+
+from core.documents import Kind, Parsed
+from core.errors import QuothError, UnreadableError, first_line
+from ingestion.readers.context import Context, Reader
+
+# Each module of this package named here has a `read` function. It is imported when first needed.
+EXTENSIONS_BY_MODULE = {
+    "markdown": (".markdown", ".md", ".mdx"),
+    "pdf": (".pdf",),
+    "text": (".log", ".text", ".txt"),
+}
+_MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
+
+# Control characters, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates, non-characters.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+
+
+def is_supported(name: str) -> bool:
+    return _extension(name) in _MODULES
+
+
+def read(name: str, data: bytes, context: Context) -> Parsed:
+    """The file's blocks. Whatever goes wrong is an UnreadableError, whose message does not name the file."""
+    if not is_supported(name):
+        raise UnreadableError("Quoth does not read this format. Save it as PDF, Markdown or plain text.")
+    if not data:
+        raise UnreadableError("The file is empty. Copy or download it again.")
+    reader: Reader = importlib.import_module(f"{__package__}.{_MODULES[_extension(name)]}").read
+    try:
+        parsed = _normalized(reader(data, context))
+    except UnreadableError:
+        raise
+    except QuothError as error:
+        raise UnreadableError(str(error)) from error
+    except MemoryError as error:
+        raise UnreadableError("It is too large for the memory. Split it into smaller files.") from error
+    except Exception as error:
+        raise UnreadableError(
+            f"It could not be read ({first_line(error)}). Open it in its own program and save a new copy."
+        ) from error
+    if not parsed.blocks:
+        raise UnreadableError("No text was found in it. If it is a scan, scan it again more sharply.")
+    return parsed
+
+
+def _extension(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+def _normalized(parsed: Parsed) -> Parsed:
+    blocks = []
+    for block in parsed.blocks:
+        text = _clean(block.text)
+        if block.kind in (Kind.COLUMNS, Kind.ROW):
+            # The spaces around an empty first or last cell are part of its separator.
+            is_blank = not text.strip(" |")
+        else:
+            text = text.rstrip().lstrip("\n" if block.kind is Kind.CODE else None)
+            is_blank = not text
+        if not is_blank:
+            blocks.append(block if text == block.text else replace(block, text=text))
+    fields = {_clean(key): [_clean(value) for value in values] for key, values in parsed.fields.items()}
+    return Parsed(blocks, " ".join(_clean(parsed.title).split()), fields, parsed.warnings)
+
+
+def _clean(text: str) -> str:
+    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", text))
+    if text.isascii():
+        return text
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return unicodedata.normalize("NFC", _FIXED_SPACE.sub(" ", text))

@@ -1,0 +1,93 @@
+"""Markdown, as the reader of its rendered page sees it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from core.documents import Block, Kind, Parsed, Place, join_cells
+from ingestion.readers.context import Context
+from ingestion.readers.decoding import decode
+from ingestion.readers.front_matter import split_front_matter
+from ingestion.readers.lines import unwrap
+from ingestion.readers.markdown_html import html_text, tag_text
+
+# The parser drops what lies deeper than maxNesting, and each level of a list counts twice.
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
+_HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^>]*>(?:(?!</h\1>).)*</h\1>\s*", re.DOTALL | re.I)
+_SOFT_BREAK = "\0"  # the parser replaces any NUL in the file
+
+
+def read(data: bytes, context: Context) -> Parsed:
+    fields, text = split_front_matter(decode(data))
+    blocks = [block for block in _blocks(_PARSER.parse(text)) if block.text.strip()]
+    stated = next((values[0] for key, values in fields.items() if key.lower() == "title"), "")
+    leading = blocks[0].text if blocks and blocks[0].level == 1 else ""
+    return Parsed(blocks, stated or leading, fields)
+
+
+def _blocks(tokens: list[Token]) -> Iterator[Block]:
+    next_numbers: list[int | None] = []  # of each open list; None for bullets
+    marker = ""  # of the item whose first text is still to come
+    for index, token in enumerate(tokens):
+        match token.type:
+            case "bullet_list_open":
+                next_numbers.append(None)
+            case "ordered_list_open":
+                next_numbers.append(int(token.attrs.get("start", 1)))
+            case "bullet_list_close" | "ordered_list_close":
+                next_numbers.pop()
+            case "list_item_open":
+                number = next_numbers[-1]
+                marker = "- " if number is None else f"{number}. "
+                next_numbers[-1] = None if number is None else number + 1
+            case "list_item_close":
+                marker = ""
+            case "heading_open":
+                text = " ".join(_inline_text(tokens[index + 1]).split())
+                yield Block(Kind.HEADING, text, _place(token), level=int(token.tag[1]))
+            case "paragraph_open":
+                if text := _inline_text(tokens[index + 1]):
+                    yield Block(Kind.ITEM if marker else Kind.PARAGRAPH, marker + text, _place(token))
+                    marker = ""
+            case "fence" | "code_block":
+                yield Block(Kind.CODE, token.content, _place(token))
+            case "html_block":
+                heading = _HTML_HEADING.fullmatch(token.content)
+                kind, level = (Kind.HEADING, int(heading[1])) if heading else (Kind.PARAGRAPH, 0)
+                yield Block(kind, html_text(token.content), _place(token), level)
+            case "tr_open":
+                kind = Kind.COLUMNS if tokens[index - 1].type == "thead_open" else Kind.ROW
+                yield Block(kind, join_cells(_cells(tokens, index)), _place(token))
+
+
+def _cells(tokens: list[Token], index: int) -> Iterator[str]:
+    while tokens[index].type != "tr_close":
+        if tokens[index].type == "inline":
+            yield _inline_text(tokens[index])
+        index += 1
+
+
+def _place(token: Token) -> Place:
+    return Place(lines=(token.map[0] + 1, token.map[1])) if token.map else Place()
+
+
+def _inline_text(inline: Token) -> str:
+    lines = "".join(_pieces(inline.children or [])).split("\n")
+    return "\n".join(filter(None, (" ".join(unwrap(line.split(_SOFT_BREAK)).split()) for line in lines)))
+
+
+def _pieces(tokens: Sequence[Token]) -> Iterator[str]:
+    for token in tokens:
+        match token.type:
+            case "text" | "text_special" | "code_inline":
+                yield token.content
+            case "softbreak":
+                yield _SOFT_BREAK
+            case "hardbreak":
+                yield "\n"
+            case "image":
+                yield from _pieces(token.children or [])
+            case "html_inline":
+                yield tag_text(token.content)
