@@ -12,13 +12,14 @@ from ingestion.readers.context import Context, Reader
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
 EXTENSIONS_BY_MODULE = {
+    "image": (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"),
     "markdown": (".markdown", ".md", ".mdx"),
     "pdf": (".pdf",),
     "text": (".log", ".text", ".txt"),
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
 
-# Control characters, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates, non-characters.
+# Controls, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")

@@ -3,112 +3,19 @@
 import html
 import re
 
-_BREAKING = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "head",
-        "header",
-        "hr",
-        "html",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "tfoot",
-        "thead",
-        "tr",
-        "ul",
-    ]
+_BREAKING = re.compile(
+    "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure"
+    "|footer|form|h[1-6]|head|header|hr|html|legend|li|main|nav|ol|p|pre|section|summary|table|tbody|tfoot"
+    "|thead|tr|ul"
 )
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "big",
-        "cite",
-        "code",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
-        "img",
-        "ins",
-        "kbd",
-        "mark",
-        "q",
-        "s",
-        "samp",
-        "small",
-        "span",
-        "strike",
-        "strong",
-        "sub",
-        "sup",
-        "tt",
-        "u",
-        "var",
-        "wbr",
-    ]
+_INLINE = re.compile(
+    "a|abbr|b|big|cite|code|del|dfn|em|font|i|img|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup|tt|u"
+    "|var|wbr"
 )
 # Real tags, but also words that people write as placeholders: "cp <source> <output>".
-_ONLY_WITH_ATTRIBUTES = frozenset(
-    [
-        "area",
-        "audio",
-        "button",
-        "col",
-        "colgroup",
-        "embed",
-        "iframe",
-        "input",
-        "label",
-        "link",
-        "meta",
-        "object",
-        "option",
-        "param",
-        "picture",
-        "script",
-        "select",
-        "source",
-        "style",
-        "svg",
-        "time",
-        "track",
-        "video",
-    ]
+_ONLY_WITH_ATTRIBUTES = re.compile(
+    "area|audio|button|col|colgroup|embed|iframe|input|label|link|meta|object|option|param|picture|script"
+    "|select|source|style|svg|time|track|video"
 )
 _HIDDEN = re.compile(r"<!--.*?-->|<!doctype[^>]*>|<(script|style)\b[^>]*>.*?</\1\s*>", re.DOTALL | re.I)
 _TAG = re.compile(r"""</?(?P<name>[A-Za-z][\w-]*)(?P<attributes>\s(?:"[^"]*"|'[^']*'|[^<>"'])*|/)?>""")
@@ -122,14 +29,16 @@ def tag_text(tag: str) -> str:
     if not match:
         return "" if tag.startswith("<!--") else tag
     name, attributes = match["name"].lower(), match["attributes"] or ""
-    if name in _BREAKING:
+    if _BREAKING.fullmatch(name):
         return "\n"
     if name in ("td", "th"):
         return " "
     if name == "img" and (alt := _ALT.search(attributes)):
         return html.unescape(alt[2])
     is_marked_as_tag = "=" in attributes or tag.startswith("</")
-    return "" if name in _INLINE or (name in _ONLY_WITH_ATTRIBUTES and is_marked_as_tag) else tag
+    return (
+        "" if _INLINE.fullmatch(name) or (_ONLY_WITH_ATTRIBUTES.fullmatch(name) and is_marked_as_tag) else tag
+    )
 
 
 def html_text(source: str) -> str:

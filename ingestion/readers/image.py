@@ -1,0 +1,66 @@
+"""Pictures of text. Each frame is wrapped in a PDF and read as a scanned page."""
+
+import io
+from dataclasses import replace
+
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+
+from core.documents import Parsed, Place
+from core.errors import UnreadableError, first_line
+from ingestion.readers import pdf
+from ingestion.readers.context import Context
+from ingestion.readers.pdf.ocr import DPI
+from ingestion.readers.pdf.reader import describe_unread
+
+# Pillow would hand some other formats, such as EPS, to outside programs.
+_FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP")
+_SMALL_SIDE = 1600  # pixels; the letters of a smaller picture are read better at twice their size
+
+
+def read(data: bytes, context: Context) -> Parsed:
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            return _read_frames(image, context)
+    except UnidentifiedImageError as error:
+        raise UnreadableError("It is not an image. Give it the extension of its real format.") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableError("The image has too many pixels. Save it at a lower resolution.") from error
+    except OSError as error:
+        raise UnreadableError(f"The image is damaged ({first_line(error)}). Copy it again.") from error
+
+
+def _read_frames(image: Image.Image, context: Context) -> Parsed:
+    # The frames of other formats are an animation or a preview, not pages.
+    count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    if count > context.max_pages:
+        raise UnreadableError(
+            f"It has {count:,} pages, and the limit is {context.max_pages:,}. Split it or raise the limit."
+        )
+    blocks, unread = [], []
+    for page, frame in zip(range(1, count + 1), ImageSequence.Iterator(image), strict=False):
+        parsed = pdf.read(_as_pdf(frame), context)
+        place = Place(page=page if count > 1 else None)
+        blocks.extend([replace(block, place=place) for block in parsed.blocks])
+        if parsed.warnings:
+            unread.append(page)
+    return Parsed(blocks, warnings=[describe_unread(unread)] if unread else [])
+
+
+def _as_pdf(frame: Image.Image) -> bytes:
+    picture = _grey(ImageOps.exif_transpose(frame))
+    # A fax has half as many dots down the page as across it.
+    across, down = map(float, frame.info.get("dpi", (1, 1)))
+    if across > 1.5 * down > 0:
+        picture = picture.resize((picture.width, round(picture.height * across / down)))
+    output = io.BytesIO()
+    picture.save(output, "PDF", resolution=DPI / 2 if max(picture.size) < _SMALL_SIDE else DPI, quality=95)
+    return output.getvalue()
+
+
+def _grey(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
+        return picture.convert("I").point(lambda value: value / 256).convert("L")
+    if picture.has_transparency_data:
+        paper = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+    return picture.convert("L")
