@@ -13,6 +13,10 @@ class UnreadableError(QuothError):
     """One file cannot be read. The other files go on."""
 
 
+class EmptiedError(UnreadableError):
+    """A file was read without fault and says nothing, so what it said before no longer holds."""
+
+
 class ModelError(QuothError):
     """A model cannot be fetched or loaded."""
 
@@ -25,3 +29,9 @@ def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote inside one of ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:300].rstrip(". ") if lines else type(error).__name__
+
+
+def cannot_open(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return "It does not exist, so nothing was changed. Check the path; `quoth remove` forgets it."
+    return f"It cannot be opened ({error.strerror}). Check its permissions, and close what is using it."

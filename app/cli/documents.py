@@ -1,0 +1,121 @@
+"""Commands that fill and tend collections."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from app.cli import terminal
+from app.cli.options import Collection, Config, Json, key_values, open_quoth
+from core.errors import UsageError
+from core.text.wording import counted
+
+if TYPE_CHECKING:
+    from quoth import Report
+
+
+def ingest(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files and folders.")],
+    meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A field to filter on later.")] = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Index files and folders, or bring the index up to date with them."""
+    fields = key_values(meta)
+    with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
+        report = quoth.ingest(*paths, meta=fields, progress=progress)
+    show_report(report, as_json)
+    raise Exit(1 if report.failed else 0)
+
+
+def show_report(report: "Report", as_json: bool) -> None:
+    for failure in report.failed:
+        terminal.complain(f"{failure.source}: {failure.reason}")
+    for warning in report.warnings:
+        terminal.note(f"{warning.source}: {warning.reason}", "yellow")
+    if as_json:
+        terminal.print_json(asdict(report))
+        return
+    by_reason = defaultdict(list)
+    for skipped in report.skipped:
+        by_reason[skipped.reason].append(skipped.source)
+    for reason, sources in by_reason.items():
+        more = f" and {len(sources) - 3} more" if len(sources) > 3 else ""
+        terminal.note(f"Left out, {reason}: {', '.join(sources[:3])}{more}")
+    terminal.say(
+        f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed, "
+        f"{len(report.failed)} failed; {counted(report.embedded, 'chunk')} embedded in {report.seconds:.1f} s."
+    )
+
+
+def status(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
+    """Show the collections, and which writer answers."""
+    from app.wording import describe_writer
+
+    with open_quoth(collection, config) as quoth:
+        if collection:
+            quoth.workspace.collection(collection)
+        found = [each for each in quoth.status() if collection in (None, each.name)]
+    home, writer = quoth.settings.home, describe_writer(quoth.settings.llm)
+    if as_json:
+        terminal.print_json({"home": str(home), "writer": writer, "collections": list(map(asdict, found))})
+        return
+    terminal.say(f"Home: {home}\n{writer}\n")
+    if not found:
+        terminal.say("There are no collections yet. Run `quoth ingest PATH`.")
+        return
+    terminal.print_table(
+        ["Collection", "Documents", "Stale", "Failed", "Chunks", "Not embedded", "Encoder"],
+        [(c.name, c.documents, c.stale, c.failed, c.chunks, c.dense_pending, c.encoder) for c in found],
+    )
+
+
+def list_documents(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
+    """List a collection's documents."""
+    with open_quoth(collection, config) as quoth:
+        found = quoth.documents()
+    if as_json:
+        shown = ("source", "location", "title", "file_type", "language", "state", "error", "warnings")
+        rows = [
+            {name: getattr(document, name) for name in shown}
+            | {"fields": document.fields | document.meta, "chunks": chunks}
+            for document, chunks in found
+        ]
+        terminal.print_json({"documents": rows})
+        return
+    terminal.print_table(
+        ["Source", "Chunks", "State", "Notes"],
+        [(each.source, chunks, each.state, each.error or " ".join(each.warnings)) for each, chunks in found],
+    )
+
+
+def remove(
+    targets: Annotated[
+        list[str] | None, Argument(metavar="[TARGET]...", help="Paths, sources or patterns.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Remove the whole collection.")] = False,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Forget documents. The files themselves stay."""
+    if bool(targets) == everything:
+        raise UsageError("Name what to remove, or give --all alone for the whole collection.")
+    with open_quoth(collection, config) as quoth:
+        sources = quoth.remove(*targets) if targets else quoth.remove_collection()
+    if as_json:
+        terminal.print_json({"removed": len(sources), "sources": sources})
+    else:
+        terminal.say(f"Removed {counted(len(sources), 'document')}.")
+
+
+def reindex(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
+    """Rebuild a collection with the present encoder and chunk size, without reading its files again."""
+    with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
+        embedded = quoth.reindex(progress)
+    if as_json:
+        terminal.print_json({"embedded": embedded})
+    else:
+        terminal.say(f"Reindexed '{quoth.name}'; {counted(embedded, 'chunk')} embedded.")

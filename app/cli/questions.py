@@ -1,0 +1,83 @@
+"""Commands that search and ask."""
+
+from collections import deque
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from app.cli import terminal
+from app.cli.options import (
+    Collection,
+    Config,
+    Fusion,
+    Json,
+    Mode,
+    Since,
+    Sources,
+    Types,
+    Until,
+    Where,
+    make_filters,
+    open_quoth,
+)
+
+
+def search(
+    query: Annotated[str, Argument(metavar="QUERY")],
+    k: Annotated[int | None, Option("-k", help="Hits to show.")] = None,
+    mode: Annotated[Mode | None, Option(help="Both legs, or one alone.")] = None,
+    fusion: Annotated[Fusion | None, Option(help="How the legs are joined.")] = None,
+    alpha: Annotated[float | None, Option(help="0 is keyword, 1 is dense.")] = None,
+    candidates: Annotated[int | None, Option(help="Chunks that each leg brings.")] = None,
+    rerank: Annotated[bool | None, Option("--rerank/--no-rerank", help="Order the top by the blend.")] = None,
+    exact: Annotated[bool | None, Option("--exact", help="Compare with every dense vector.")] = None,
+    sources: Sources = None,
+    types: Types = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Find passages, and show how each leg ranked them."""
+    from app.cli.answers import show_hits
+
+    options = {"k": k, "mode": mode, "fusion": fusion, "alpha": alpha, "candidates": candidates}
+    with open_quoth(collection, config) as quoth:
+        filters = make_filters(sources, types, since, until, where)
+        results = quoth.search(query, filters, **options, rerank=rerank, exact=exact)
+    if results.notice:
+        terminal.note(results.notice, "yellow")
+    if as_json:
+        terminal.print_json(results.to_json())
+    elif results.hits:
+        show_hits(results.hits)
+    else:
+        terminal.say("Nothing was found.")
+
+
+def ask(
+    question: Annotated[str, Argument(metavar="QUESTION")],
+    sources: Sources = None,
+    types: Types = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Answer a question, with citations."""
+    from app.cli.answers import show_stream
+
+    with open_quoth(collection, config) as quoth:
+        answers = quoth.stream(question, make_filters(sources, types, since, until, where))
+        answer = deque(answers, maxlen=1)[0] if as_json else show_stream(answers)
+    if as_json:
+        terminal.print_json(answer.to_json())
+    for notice in answer.notices:
+        terminal.note(notice, "yellow")
+    if answer.problem:
+        terminal.complain(answer.problem)
+        raise Exit(1)

@@ -1,0 +1,189 @@
+"""Chunks, their dense vectors, and the log that tells the index of every change to them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from core.catalog.database import batches
+from core.catalog.schema import changes, chunks, documents
+from core.chunks import Chunk, Passage
+from core.models.network import Floats
+
+_CHUNK = TypeAdapter(Chunk)
+_FLOAT = np.dtype("<f4")
+_WITH_DOCUMENT = chunks.join(documents)
+_LOGGED = (chunks.c.generation_id, chunks.c.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What the index needs to know of a chunk."""
+
+    id: int
+    document_id: int
+    text: str
+    language: str
+    vector: Floats | None
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """What ranking needs to know of a chunk."""
+
+    source: str
+    start: int
+    digest: bytes
+
+
+def add(
+    connection: Connection,
+    generation_id: int,
+    document_id: int,
+    new: Sequence[Chunk],
+    vectors: Mapping[bytes, bytes],
+) -> None:
+    for batch in batches(new, 500):
+        rows = [
+            {
+                "generation_id": generation_id,
+                "document_id": document_id,
+                "start": chunk.start,
+                "digest": (digest := chunk.digest),
+                "vector": vectors.get(digest),
+                "chunk": _CHUNK.dump_json(chunk, exclude_defaults=True),
+            }
+            for chunk in batch
+        ]
+        _log(connection, connection.execute(insert(chunks).returning(*_LOGGED), rows).all())
+
+
+def remove(connection: Connection, document_ids: Sequence[int]) -> None:
+    removed = delete(chunks).where(chunks.c.document_id.in_(document_ids))
+    _log(connection, connection.execute(removed.returning(*_LOGGED)).all())
+
+
+def known_vectors(connection: Connection, generation_id: int, digests: Sequence[bytes]) -> dict[bytes, bytes]:
+    found = select(chunks.c.digest, chunks.c.vector).where(
+        chunks.c.generation_id == generation_id, chunks.c.vector.is_not(None)
+    )
+    return {
+        row.digest: row.vector
+        for batch in batches(digests)
+        for row in connection.execute(found.where(chunks.c.digest.in_(batch)))
+    }
+
+
+def pending(connection: Connection, generation_id: int, limit: int) -> dict[bytes, str]:
+    """Texts to embed, by digest. Newest first, so that one edit does not wait behind a large backlog."""
+    found = select(chunks.c.digest, chunks.c.chunk).where(
+        chunks.c.generation_id == generation_id, chunks.c.vector.is_(None)
+    )
+    rows = connection.execute(found.order_by(chunks.c.id.desc()).limit(limit))
+    return {row.digest: _model_text(row.chunk) for row in rows}
+
+
+def set_vectors(connection: Connection, generation_id: int, vectors: Mapping[bytes, Floats]) -> int:
+    """Gives each vector to every chunk with its digest, and says how many chunks that was."""
+    filled = (
+        update(chunks)
+        .where(chunks.c.generation_id == generation_id, chunks.c.digest == bindparam("wanted"))
+        .returning(*_LOGGED)
+    )
+    rows = [
+        row
+        for digest, vector in vectors.items()
+        for row in connection.execute(filled, {"wanted": digest, "vector": vector.astype(_FLOAT).tobytes()})
+    ]
+    _log(connection, rows)
+    return len(rows)
+
+
+def count(connection: Connection, generation_id: int, *, only_pending: bool = False) -> int:
+    counted = select(func.count()).select_from(chunks).where(chunks.c.generation_id == generation_id)
+    return connection.execute(
+        counted.where(chunks.c.vector.is_(None)) if only_pending else counted
+    ).scalar_one()
+
+
+def any_in(connection: Connection, generation_id: int) -> bool:
+    return connection.scalar(select(chunks.c.id).filter_by(generation_id=generation_id).limit(1)) is not None
+
+
+def count_by_document(connection: Connection, generation_id: int) -> dict[int, int]:
+    counted = select(chunks.c.document_id, func.count()).where(chunks.c.generation_id == generation_id)
+    return dict(connection.execute(counted.group_by(chunks.c.document_id)).all())
+
+
+def positions(connection: Connection, ids: Sequence[int]) -> dict[int, Position]:
+    found = select(chunks.c.id, documents.c.source, chunks.c.start, chunks.c.digest).select_from(
+        _WITH_DOCUMENT
+    )
+    return {
+        chunk_id: Position(source, start, digest)
+        for batch in batches(ids)
+        for chunk_id, source, start, digest in connection.execute(found.where(chunks.c.id.in_(batch)))
+    }
+
+
+def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
+    of_document = documents.c["source", "title", "language", "error"]
+    found = select(*chunks.c["id", "document_id", "chunk"], *of_document).select_from(_WITH_DOCUMENT)
+    return {
+        row.id: Passage(
+            row.id,
+            row.document_id,
+            row.source,
+            row.title,
+            _CHUNK.validate_json(row.chunk),
+            row.language,
+            bool(row.error),
+        )
+        for batch in batches(ids)
+        for row in connection.execute(found.where(chunks.c.id.in_(batch)))
+    }
+
+
+def entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
+    found = select(chunks, documents.c.source, documents.c.file_type, documents.c.language)
+    return [
+        Entry(
+            row.id,
+            row.document_id,
+            # Only the keyword leg sees the file's name, so that a rename costs no embedding.
+            f"{PurePosixPath(row.source).stem if row.file_type else ''}\n{_model_text(row.chunk)}",
+            row.language,
+            None if row.vector is None else np.frombuffer(row.vector, _FLOAT),
+        )
+        for row in connection.execute(found.select_from(_WITH_DOCUMENT).where(chunks.c.id.in_(ids)))
+    ]
+
+
+def changes_after(
+    connection: Connection, generation_id: int, cursor: int, limit: int
+) -> list[tuple[int, int]]:
+    """Pairs of sequence number and chunk id, oldest first."""
+    found = select(changes.c.sequence, changes.c.chunk_id).where(
+        changes.c.generation_id == generation_id, changes.c.sequence > cursor
+    )
+    return [(row[0], row[1]) for row in connection.execute(found.order_by(changes.c.sequence).limit(limit))]
+
+
+def last_change(connection: Connection, generation_id: int) -> int:
+    latest = select(func.max(changes.c.sequence)).where(changes.c.generation_id == generation_id)
+    return connection.scalar(latest) or 0
+
+
+def _model_text(stored: bytes) -> str:
+    return _CHUNK.validate_json(stored).model_text
+
+
+def _log(connection: Connection, changed: Iterable[Sequence[int]]) -> None:
+    if rows := [
+        {"generation_id": generation_id, "chunk_id": chunk_id} for generation_id, chunk_id in changed
+    ]:
+        connection.execute(delete(changes).where(changes.c.chunk_id == bindparam("chunk_id")), rows)
+        connection.execute(insert(changes), rows)

@@ -1,0 +1,101 @@
+"""Documents and their parsed blocks."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from core.catalog import chunks as chunk_store
+from core.catalog.database import batches
+from core.catalog.schema import chunks, contents, documents
+from core.documents import Block
+
+_BLOCKS = TypeAdapter(list[Block])
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    location: str  # an absolute path or an address: what makes two versions the same document
+    root: str  # the location that was ingested to find it
+    source: str  # the name that people see
+    file_type: str = ""
+    modified: float = 0.0
+    stamp: str = ""  # size and times: while they stand, the file is not read again
+    digest: str = ""  # of the bytes: while it stands, they are not parsed again
+    meta: dict[str, list[str]] = field(default_factory=dict)  # given by the user
+    error: str | None = None  # why its latest version could not be read
+    title: str = ""
+    language: str = "en"
+    fields: dict[str, list[str]] = field(default_factory=dict)  # found in the file
+    warnings: list[str] = field(default_factory=list)
+    characters: int = 0
+    id: int = 0
+
+    @property
+    def state(self) -> str:
+        return "indexed" if not self.error else "stale" if self.characters else "failed"
+
+
+def every(connection: Connection, collection_id: int) -> list[Document]:
+    found = select(documents).where(documents.c.collection_id == collection_id)
+    return [_document(row) for row in connection.execute(found.order_by(documents.c.source, documents.c.id))]
+
+
+def find(connection: Connection, collection_id: int, location: str) -> Document | None:
+    found = select(documents).filter_by(collection_id=collection_id, location=location)
+    row = connection.execute(found).first()
+    return _document(row) if row else None
+
+
+def exists(connection: Connection, document_id: int) -> bool:
+    return connection.scalar(select(documents.c.id).filter_by(id=document_id)) is not None
+
+
+def add(connection: Connection, collection_id: int, document: Document, blocks: list[Block]) -> Document:
+    values = asdict(document) | {"collection_id": collection_id}
+    del values["id"]
+    document_id = connection.execute(insert(documents).returning(documents.c.id), values).scalar_one()
+    if blocks:
+        stored = _BLOCKS.dump_json(blocks, exclude_defaults=True)
+        connection.execute(insert(contents), {"document_id": document_id, "blocks": stored})
+    return replace(document, id=document_id)
+
+
+def amend(connection: Connection, document_id: int, **values: Any) -> None:
+    """For what no chunk depends on."""
+    connection.execute(update(documents).where(documents.c.id == document_id).values(**values))
+
+
+def remove(connection: Connection, document_ids: Sequence[int]) -> None:
+    for batch in batches(document_ids):
+        chunk_store.remove(connection, batch)
+        connection.execute(delete(documents).where(documents.c.id.in_(batch)))
+
+
+def blocks(connection: Connection, document_id: int) -> list[Block]:
+    stored = connection.scalar(select(contents.c.blocks).where(contents.c.document_id == document_id))
+    return _BLOCKS.validate_json(stored) if stored else []
+
+
+def characters_by_language(connection: Connection, collection_id: int) -> dict[str, int]:
+    sizes = select(documents.c.language, func.sum(documents.c.characters)).filter_by(
+        collection_id=collection_id
+    )
+    return dict(connection.execute(sizes.group_by(documents.c.language)).all())
+
+
+def without_chunks(connection: Connection, collection_id: int, generation_id: int) -> list[Document]:
+    chunked = select(chunks.c.id).where(
+        chunks.c.document_id == documents.c.id, chunks.c.generation_id == generation_id
+    )
+    found = select(documents).where(
+        documents.c.collection_id == collection_id, documents.c.characters > 0, ~chunked.exists()
+    )
+    return [_document(row) for row in connection.execute(found)]
+
+
+def _document(row: Row[Any]) -> Document:
+    values = row._mapping
+    return Document(**{column.name: values[column.name] for column in fields(Document)})

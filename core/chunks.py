@@ -1,0 +1,97 @@
+"""Chunks: the stretches of a document that are indexed, found and cited."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from core.documents import Block, Kind, Place
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A block, or a piece of a long one, inside a chunk's text."""
+
+    start: int
+    end: int
+    kind: Kind
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    text: str
+    start: int  # in `document_text`
+    spans: tuple[Span, ...]
+    headings: tuple[str, ...] = ()  # those above the chunk, outermost first
+    columns: str = ""  # of the table, if the chunk begins below its header
+    context: str = ""  # title, headings and columns, shortened to leave room for the text
+
+    @property
+    def model_text(self) -> str:
+        """What the encoder and the reranker read."""
+        return f"{self.context}\n{self.text}" if self.context else self.text
+
+    @property
+    def digest(self) -> bytes:
+        """Chunks with one digest have one dense vector."""
+        return hashlib.blake2b(self.model_text.encode(), digest_size=16).digest()
+
+    def overlapping(self, start: int, end: int) -> Iterator[Span]:
+        return (span for span in self.spans if span.start < end and start < span.end)
+
+    def locate(self, start: int = 0, end: int | None = None) -> Place:
+        """Where `text[start:end]` stands in the file."""
+        end = len(self.text) if end is None else end
+        places = [
+            narrow(span.place, self.text[span.start : span.end], start - span.start, end - span.start)
+            for span in self.overlapping(start, end)
+        ]
+        boxes = [place.box for place in places if place.box]
+        left, top, right, bottom = zip(*boxes, strict=True) if boxes else ((), (), (), ())
+        return replace(
+            places[0],
+            box=(min(left), min(top), max(right), max(bottom)) if boxes else None,
+            rows=_cover([place.rows for place in places]),
+            lines=_cover([place.lines for place in places]),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A stored chunk and the document that it comes from."""
+
+    id: int
+    document_id: int
+    source: str
+    title: str
+    chunk: Chunk
+    language: str = "en"
+    stale: bool = False  # the file has changed, and its new version could not be read
+
+    @property
+    def page(self) -> int | None:
+        return self.chunk.spans[0].place.page
+
+    @property
+    def text(self) -> str:
+        """What a person or an LLM reads: rows come with their column names."""
+        return f"{self.chunk.columns}\n{self.chunk.text}" if self.chunk.columns else self.chunk.text
+
+
+def document_text(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks)
+
+
+def narrow(place: Place, text: str, start: int, end: int) -> Place:
+    """The place of `text[start:end]`, to the line where `text` has kept the file's line breaks."""
+    if not place.lines or place.lines[1] - place.lines[0] != text.count("\n"):
+        return place
+    first = place.lines[0]
+    return replace(
+        place, lines=(first + text.count("\n", 0, max(start, 0)), first + text.count("\n", 0, end))
+    )
+
+
+def _cover(ranges: list[tuple[int, int] | None]) -> tuple[int, int] | None:
+    known = [found for found in ranges if found]
+    return (min(first for first, _ in known), max(last for _, last in known)) if known else None

@@ -1,0 +1,163 @@
+"""Keeps one generation's shard in step with the catalog, from whichever process uses it."""
+
+import json
+import logging
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from core.catalog import chunks, collections
+from core.catalog.collections import Generation
+from core.catalog.database import Catalog, epoch
+from core.errors import first_line
+from core.index.lease import Lease
+from core.index.shard import ENGINE, Point, Shard
+from core.system import child_command, require_space, write_atomically
+from core.text import analyzer, bm25
+
+# Below this many dense vectors outside HNSW, comparing with each takes about a millisecond.
+OPTIMIZE_AFTER = 10_000
+_BATCH = 500
+
+log = logging.getLogger("quoth")
+
+
+class RetiredError(Exception):
+    """A reindex or a removal ended this generation after the caller looked it up."""
+
+
+@dataclass(frozen=True)
+class _State:
+    """Kept beside the shard. A shard that it does not name is rubbish."""
+
+    shard: str
+    epoch: str
+    engine: str = ENGINE
+    cursor: int = 0  # the last change that the shard is known to hold
+    unoptimized: int = 0
+
+
+class Index:
+    def __init__(self, catalog: Catalog, home: Path, generation: Generation) -> None:
+        self._catalog = catalog
+        self._generation = generation
+        self._folder = home / "indexes" / str(generation.id)
+        self._lease = lease(home, generation.id, self._close_shard)
+        self._shard: Shard | None = None
+        self._state = _State("", "")
+
+    @contextmanager
+    def current(self) -> Iterator[Shard]:
+        """The shard, with every change that was committed before this call."""
+        target = None
+        while True:
+            with self._lease.hold():  # taken anew for each batch, so that others get their turns
+                shard, last_change = self._open()
+                target = last_change if target is None else target
+                if self._state.cursor >= target:
+                    yield shard
+                    return
+                self._apply_batch(shard)
+
+    def catch_up(self) -> None:
+        with self.current():
+            pass
+
+    def optimize(self, *, after: int = OPTIMIZE_AFTER) -> None:
+        """Builds HNSW on a copy in a child process, while this shard goes on answering."""
+        with suppress(Timeout), FileLock(self._folder.with_suffix(".optimizing"), blocking=False):
+            copy = self._folder / f"copy-{uuid4().hex}"
+            with self.current():
+                self._sweep("copy-*")
+                if self._state.unoptimized < after:
+                    return
+                copied = self._state
+                original = self._folder / copied.shard
+                require_space(self._folder, 3 * sum(path.stat().st_size for path in original.rglob("*")))
+                self._close_shard()
+                shutil.copytree(original, copy)
+            log.info("Building the HNSW graph. Searches go on meanwhile.")
+            if subprocess.run(child_command("core.index.shard", copy), capture_output=True).returncode:
+                log.warning("The HNSW graph could not be built, so searches compare with every vector.")
+            else:
+                with self.current():
+                    self._close_shard()
+                    name = copy.rename(self._folder / f"shard-{uuid4().hex}").name
+                    self._save(replace(copied, shard=name, unoptimized=0))
+            self._sweep("copy-*")
+            self.catch_up()
+
+    def close(self) -> None:
+        self._lease.release()
+
+    def _open(self) -> tuple[Shard, int]:
+        with self._catalog.read() as connection:
+            if self._generation.id not in collections.generation_ids(connection):
+                raise RetiredError
+            current_epoch = epoch(connection)
+            last_change = chunks.last_change(connection, self._generation.id)
+        if self._shard is None or self._state.epoch != current_epoch:
+            self._close_shard()
+            self._shard = self._load(current_epoch, last_change) or self._create(current_epoch)
+            self._sweep("shard-*")
+        return self._shard, last_change
+
+    def _load(self, current_epoch: str, last_change: int) -> Shard | None:
+        if not (self._folder / "state.json").exists():
+            return None
+        try:
+            self._state = state = _State(**json.loads((self._folder / "state.json").read_text()))
+            if (state.epoch, state.engine) == (current_epoch, ENGINE) and state.cursor <= last_change:
+                return Shard.load(self._folder / state.shard)
+        except Exception as error:  # Edge raises no narrower type
+            log.warning("Building the index again from the catalog: %s.", first_line(error))
+        return None
+
+    def _create(self, current_epoch: str) -> Shard:
+        require_space(self._folder.parent)
+        name = f"shard-{uuid4().hex}"
+        shard = Shard.create(self._folder / name, self._generation.recipe.dimension)
+        self._save(_State(name, current_epoch))
+        return shard
+
+    def _apply_batch(self, shard: Shard) -> None:
+        """Writes whole points from the catalog's present state, so that applying twice does no harm."""
+        require_space(self._folder)
+        with self._catalog.read() as connection:
+            changed = chunks.changes_after(connection, self._generation.id, self._state.cursor, _BATCH)
+            entries = chunks.entries(connection, [chunk_id for _, chunk_id in changed])
+        if not changed:
+            raise RetiredError
+        deleted = {chunk_id for _, chunk_id in changed} - {entry.id for entry in entries}
+        shard.write([self._point(entry) for entry in entries], sorted(deleted))
+        unoptimized = self._state.unoptimized + sum(entry.vector is not None for entry in entries)
+        self._save(replace(self._state, cursor=changed[-1][0], unoptimized=unoptimized))
+
+    def _point(self, entry: chunks.Entry) -> Point:
+        terms = analyzer.document_terms(entry.text, entry.language)
+        sparse = bm25.document_vector(terms, self._generation.recipe.average_length)
+        return Point(entry.id, entry.document_id, sparse, entry.vector)
+
+    def _save(self, state: _State) -> None:
+        write_atomically(self._folder / "state.json", json.dumps(asdict(state)))
+        self._state = state
+
+    def _sweep(self, pattern: str) -> None:
+        for folder in self._folder.glob(pattern):
+            if folder.name != self._state.shard:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _close_shard(self) -> None:
+        shard, self._shard = self._shard, None
+        if shard is not None:
+            shard.close()
+
+
+def lease(home: Path, generation_id: int, on_release: Callable[[], None] = lambda: None) -> Lease:
+    return Lease(home / "indexes" / str(generation_id), on_release)

@@ -1,0 +1,97 @@
+"""One Qdrant Edge shard. It holds vectors and document ids, and no text."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import qdrant_edge as edge
+
+from core.models.network import Floats
+from core.text.bm25 import SparseVector
+
+ENGINE = "0.9.0"  # the qdrant-edge-py that is pinned; a shard of any other is built again
+
+Scores = dict[int, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    id: int
+    document_id: int
+    sparse: SparseVector
+    dense: Floats | None
+
+
+class Shard:
+    def __init__(self, shard: edge.EdgeShard) -> None:
+        self._shard = shard
+
+    @classmethod
+    def create(cls, folder: Path, dimension: int) -> Self:
+        folder.mkdir(parents=True)
+        config = edge.EdgeConfig(
+            vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},  # vectors have length 1
+            sparse_vectors={"bm25": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        )
+        shard = edge.EdgeShard.create(str(folder), config)
+        shard.update(edge.UpdateOperation.create_field_index("document", edge.PayloadSchemaType.Integer))
+        shard.flush()
+        return cls(shard)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(edge.EdgeShard.load(str(folder)))
+
+    def write(self, points: Sequence[Point], deleted: Sequence[int]) -> None:
+        if points:
+            self._shard.update(edge.UpdateOperation.upsert_points([_point(point) for point in points]))
+        if deleted:
+            self._shard.update(edge.UpdateOperation.delete_points(list(deleted)))
+        self._shard.flush()
+
+    def keyword(self, query: SparseVector, limit: int, documents: list[int] | None) -> Scores:
+        # Edge's running IDF goes stale after deletes; naming a corpus, even the whole one, makes it count.
+        params = edge.SearchParams(idf=edge.IdfParams(edge.Filter()))
+        return self._search(edge.Query.Nearest(_sparse(query), using="bm25"), limit, documents, params)
+
+    def dense(self, query: Floats, limit: int, documents: list[int] | None, exact: bool) -> Scores:
+        params = edge.SearchParams(hnsw_ef=max(2 * limit, 128), exact=exact)
+        return self._search(edge.Query.Nearest(query.tolist(), using="dense"), limit, documents, params)
+
+    def count(self) -> int:
+        return self._shard.count(edge.CountRequest(exact=True))
+
+    def optimize(self) -> None:
+        """Builds HNSW. It holds the GIL throughout, so it belongs in a process of its own."""
+        self._shard.optimize()
+
+    def close(self) -> None:
+        self._shard.close()
+
+    def _search(
+        self, query: edge.Query, limit: int, documents: list[int] | None, params: edge.SearchParams
+    ) -> Scores:
+        within = None
+        if documents is not None:
+            within = edge.Filter(must=[edge.FieldCondition("document", match=edge.MatchAny(documents))])
+        request = edge.QueryRequest(limit, query=query, filter=within, params=params, with_payload=False)
+        return {int(point.id): point.score for point in self._shard.query(request)}
+
+
+def _point(point: Point) -> edge.Point:
+    vectors: dict[str, Any] = {"bm25": _sparse(point.sparse)}
+    if point.dense is not None:
+        vectors["dense"] = point.dense.tolist()
+    return edge.Point(point.id, vectors, {"document": point.document_id})
+
+
+def _sparse(vector: SparseVector) -> edge.SparseVector:
+    return edge.SparseVector(list(vector), list(vector.values()))
+
+
+if __name__ == "__main__":
+    copy = Shard.load(Path(sys.argv[1]))
+    copy.optimize()
+    copy.close()

@@ -1,0 +1,42 @@
+"""Texts to dense vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from core.errors import ModelError
+from core.models.network import Floats
+from core.models.network import Model
+
+
+class Encoder:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._network = model.network
+        self.revision = model.revision
+        self.dimension = model.network.traits.dimension
+        self.max_tokens = model.network.traits.max_tokens
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._model.measure
+
+    @property
+    def reserved_tokens(self) -> int:
+        """What the model adds to every document: its markers and its prompt."""
+        return len(self.tokenizer.encode(self._network.traits.document_prompt))
+
+    def embed_query(self, text: str) -> Floats:
+        vector: Floats = self._embed([text], self._network.traits.query_prompt)[0]
+        return vector
+
+    def embed_documents(self, texts: Sequence[str]) -> Floats:
+        return self._embed(texts, self._network.traits.document_prompt)
+
+    def _embed(self, texts: Sequence[str], prompt: str) -> Floats:
+        vectors = np.stack(self._network.run(texts, prompt)).astype(np.float32)
+        if not np.isfinite(vectors).all():  # Qdrant would store them and rank by chance
+            raise ModelError(f"{self.name} gave a vector that is not numbers. Choose another models.encoder.")
+        unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return unit

@@ -1,0 +1,56 @@
+"""Finds a model's files: in a folder, in Hugging Face's cache, or by downloading them once."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from core.errors import ModelError, first_line
+
+# Repositories often hold the same weights in five more formats.
+_WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_OLDER_WEIGHTS = ["*pytorch_model*.bin"]
+
+
+def is_folder(name: str) -> bool:
+    return Path(name).expanduser().is_dir()
+
+
+def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
+    """The model's folder and revision. A folder of the user's has the digest of its files as revision."""
+    if is_folder(name):
+        folder = Path(name).expanduser()
+        found = _digest(folder)
+        if revision not in (None, found):
+            raise ModelError(
+                f"The model in {name} has changed since the collection was built. Run `quoth reindex`."
+            )
+        return folder, found
+    try:
+        folder = _snapshot(name, revision, _WANTED)
+        if not any(folder.rglob("*.safetensors")):
+            folder = _snapshot(name, revision, _WANTED + _OLDER_WEIGHTS)
+    except Exception as error:  # the hub's client raises a dozen unrelated types
+        raise ModelError(
+            f"Cannot download the model {name}: {first_line(error)}. "
+            "Check its name and the network, or name a folder that holds it."
+        ) from error
+    return folder, folder.name
+
+
+def _snapshot(name: str, revision: str | None, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    with suppress(LocalEntryNotFoundError):  # also raised for a download that was interrupted
+        return Path(
+            snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=True)
+        )
+    return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(path for pattern in _WANTED + _OLDER_WEIGHTS for path in folder.rglob(pattern)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]

@@ -1,0 +1,107 @@
+"""Gives each model in the fastest form that this machine can trust, exporting it on first use."""
+
+import json
+import logging
+import platform
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from core.errors import ModelError, first_line
+from core.models import hub
+from core.models.network import Model, Network, Task, Traits
+from core.models.onnx_network import OnnxNetwork
+from core.settings import Runtime
+from core.system import child_command, require_space
+
+OUTCOME_FILE = "outcome.json"
+_RECIPE = 1  # raise it when exports change, so that cached ones are made again
+
+log = logging.getLogger("quoth")
+
+
+class ModelStore:
+    def __init__(self, cache: Path, runtime: Runtime) -> None:
+        self._exports = cache / f"exports-{_RECIPE}"
+        self._runtime = runtime
+        self._loaded: dict[tuple[Task, str, str | None], Model] = {}
+        self._locks = {task: threading.Lock() for task in Task}
+
+    def load(self, task: Task, name: str, revision: str | None = None) -> Model:
+        """With no `revision`, the one that is already on this machine, or else the hub's latest."""
+        with self._locks[task]:
+            if (task, name, revision) not in self._loaded:
+                found = self._revision(task, name, revision)
+                if (task, name, found) not in self._loaded:
+                    self._loaded[task, name, found] = Model(name, found, self._network(task, name, found))
+                self._loaded[task, name, revision] = self._loaded[task, name, found]
+            return self._loaded[task, name, revision]
+
+    def _revision(self, task: Task, name: str, revision: str | None) -> str:
+        exported = sorted(self._folder(task, name).glob(f"{revision or '[0-9a-f]*'}/{OUTCOME_FILE}"))
+        if exported and not hub.is_folder(name):
+            return exported[0].parent.name  # spares a warm start the import of the hub's client
+        return hub.locate(name, revision)[1]
+
+    def _network(self, task: Task, name: str, revision: str) -> Network:
+        if self._runtime == "onnx" or (self._runtime == "auto" and not has_gpu()):
+            folder = self._folder(task, name) / revision
+            if not folder.exists():
+                _export(task, name, revision, folder)
+            outcome = json.loads((folder / OUTCOME_FILE).read_text())
+            if "refused" not in outcome:
+                return OnnxNetwork(folder, Traits(**outcome["traits"]))
+            log.info("%s runs on sentence-transformers, since %s.", name, outcome["refused"])
+        from core.models.torch_network import TorchNetwork
+
+        source = hub.locate(name, revision)[0]
+        try:
+            return TorchNetwork(task, source)
+        except Exception as error:
+            raise _unloadable(name, first_line(error)) from error
+
+    def _folder(self, task: Task, name: str) -> Path:
+        return self._exports / task / quote(name.replace("/", "--"), safe="")[-120:]
+
+
+def has_gpu() -> bool:
+    """Asks torch, whose import takes seconds, only on machines that may have one."""
+    if not shutil.which("nvidia-smi") and (platform.system(), platform.machine()) != ("Darwin", "arm64"):
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available() or torch.backends.mps.is_available())
+
+
+def _export(task: Task, name: str, revision: str, folder: Path) -> None:
+    source = hub.locate(name, revision)[0]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / "export.lock"):
+        if folder.exists():
+            return
+        log.info("Preparing %s for this processor. This happens once and takes about half a minute.", name)
+        require_space(folder.parent, 3 * sum(path.stat().st_size for path in source.rglob("*")))
+        draft = folder.with_name("unfinished")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        child = subprocess.run(
+            child_command("core.models.export", task, source, draft),
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if child.returncode < 0:
+            raise ModelError(
+                f"Preparing {name} was killed. Free some memory, or set models.runtime to torch."
+            )
+        if child.returncode:
+            raise _unloadable(name, child.stderr.strip().rpartition("\n")[2])
+        draft.rename(folder)
+
+
+def _unloadable(name: str, cause: str) -> ModelError:
+    return ModelError(f"Cannot load the model {name}: {cause}. Name one that sentence-transformers loads.")

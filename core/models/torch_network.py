@@ -1,0 +1,81 @@
+"""Runs a model as its makers do: on a GPU, for models that do not export, and to check those that do."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from sentence_transformers.util import get_device_name
+from tokenizers import Tokenizer
+
+from core.models.network import Floats, Input, Task, Traits
+
+_LONGEST_ENCODED = 8192
+_LONGEST_PAIR = 512
+
+
+class TorchNetwork:
+    def __init__(self, task: Task, folder: Path, device: str | None = None, **model_options: Any) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.task = task
+        self._running = threading.Lock()  # transformers' tokenizers change their own settings in each call
+        device = device or get_device_name()
+        model_options["dtype"] = torch.float32  # weights stored as bfloat16 run six times slower on a CPU
+        described: dict[str, Any] = {}
+        if task is Task.ENCODE:
+            self.model = SentenceTransformer(str(folder), device=device, model_kwargs=model_options)
+            self._pretrained = self.model.tokenizer
+            limit = self.model.max_seq_length = min(self.model.max_seq_length, _LONGEST_ENCODED)
+            prompts = self.model.prompts
+            described = {
+                "dimension": len(self.model.encode("a")),
+                "query_prompt": prompts.get("query") or "",
+                "document_prompt": prompts.get("document") or prompts.get("passage") or "",
+            }
+        elif task is Task.CLASSIFY:
+            self.model = CrossEncoder(str(folder), device=device, model_kwargs=model_options)
+            self._pretrained = self.model.tokenizer
+            limit = self.model.max_seq_length = min(self.model.max_seq_length, _LONGEST_PAIR)
+        else:  # sentence-transformers has no extractive readers
+            self.model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder, **model_options)
+            self.model.to(device)
+            self._pretrained = transformers.AutoTokenizer.from_pretrained(folder)
+            limit = min(self._pretrained.model_max_length, _LONGEST_PAIR)
+        self.model.eval()
+        names = [name for name in self._pretrained.model_input_names if name != "attention_mask"]
+        self.traits = Traits(limit, names, **described)
+        self.tokenizer = Tokenizer.from_str(self._pretrained.backend_tokenizer.to_str())
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(limit)
+
+    def run(self, inputs: Sequence[Input], prompt: str = "") -> list[Floats]:
+        with self._running, torch.inference_mode():
+            if self.task is Task.ENCODE:
+                return list(self.model.encode(list(inputs), prompt=prompt, show_progress_bar=False))
+            if self.task is Task.CLASSIFY:
+                logits = self.model.predict(
+                    list(inputs), activation_fn=torch.nn.Identity(), show_progress_bar=False
+                )
+                return [np.atleast_1d(row) for row in logits]
+            return [self._read(*pair) for pair in inputs]
+
+    def forward(self, features: dict[str, Any]) -> Any:
+        """Token ids to outputs: the part of `run` that is exported."""
+        if self.task is Task.ENCODE:
+            return self.model(features)["sentence_embedding"]
+        if self.task is Task.CLASSIFY:
+            return self.model.model(**features).logits
+        output = self.model(**features)
+        return torch.stack([output.start_logits, output.end_logits], dim=-1)
+
+    def _read(self, *pair: str) -> Floats:
+        features = self._pretrained(
+            *pair, truncation=True, max_length=self.traits.max_tokens, return_tensors="pt"
+        )
+        logits: Floats = self.forward(features.to(self.model.device))[0].cpu().numpy()
+        return logits

@@ -1,0 +1,100 @@
+"""Every setting, its default and its limits. `docs/settings.md` is generated from the descriptions."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Mode = Literal["hybrid", "keyword", "dense"]
+Fusion = Literal["rrf", "relative"]
+Runtime = Literal["auto", "onnx", "torch"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ModelSettings(Section):
+    encoder: str | None = Field(
+        None,
+        description="Makes dense vectors: a Hugging Face name or a folder. With none, it is chosen by the "
+        "collection's language. A change needs `quoth reindex`.",
+    )
+    reranker: str | None = Field(
+        None, description="Scores a question against a passage. With none, it is chosen by language."
+    )
+    reader: str = Field("deepset/tinyroberta-squad2", description="Finds the answer that Quoth quotes.")
+    runtime: Runtime = Field(
+        "auto", description="`onnx`, `torch`, or `auto`: torch where there is a GPU and onnx elsewhere."
+    )
+
+
+class IngestSettings(Section):
+    chunk_tokens: int = Field(
+        384, ge=64, le=8192, description="Largest chunk, headings included. A change needs `quoth reindex`."
+    )
+    hidden: bool = Field(False, description="Read hidden files and folders too.")
+    gitignore: bool = Field(True, description="Leave out what `.gitignore` files name.")
+    outside_links: bool = Field(False, description="Follow links that lead out of the folder.")
+    ocr_language: str = Field(
+        "eng", pattern=r"^\w+(\+\w+)*$", description="Tesseract's language codes, joined by `+`."
+    )
+    ocr_data: Folder | None = Field(None, description="A folder of Tesseract `.traineddata` files.")
+    max_megabytes: int = Field(500, ge=1, description="Larger files are refused.")
+    max_unpacked_megabytes: int = Field(2000, ge=1, description="Files that unpack to more are refused.")
+    max_pages: int = Field(50_000, ge=1, description="Files with more pages are refused.")
+    timeout: float = Field(300, gt=0, description="Seconds that a parser may go without progress.")
+
+
+class SearchSettings(Section):
+    k: int = Field(10, ge=1, le=1000, description="Hits to return.")
+    mode: Mode = Field("hybrid", description="`hybrid`, or one leg alone: `keyword` or `dense`.")
+    fusion: Fusion = Field("rrf", description="`rrf` adds reciprocal ranks; `relative` adds scaled scores.")
+    alpha: float = Field(0.5, ge=0, le=1, description="Weight of the legs: 0 is keyword, 1 is dense.")
+    rrf_k: int = Field(60, ge=0, description="RRF's constant. A smaller one favours each leg's first hits.")
+    candidates: int = Field(100, ge=1, le=10_000, description="Chunks that each leg brings; at least `k`.")
+    rerank: bool = Field(True, description="Order the top of a hybrid search by the blend.")
+    rerank_weight: float = Field(0.3, ge=0, le=1, description="The cross-encoder's share of the blend.")
+    exact: bool = Field(False, description="Compare with every dense vector instead of walking HNSW.")
+
+
+class AnswerSettings(Section):
+    passages: int = Field(5, ge=1, le=50, description="Passages that the writer reads.")
+    min_relevance: float = Field(-4.0, description="Decline when the reranker scores no passage this high.")
+    min_margin: float = Field(
+        -4.0, description="The quoting writer declines when its best answer beats 'no answer' by less."
+    )
+
+
+class LLMSettings(Section):
+    model: str | None = Field(None, description="The LLM that writes answers. With none, Quoth quotes.")
+    base_url: str | None = Field(
+        None, pattern=r"^https?://\S+$", description="An OpenAI-compatible server. With none, OpenAI."
+    )
+    api_key: SecretStr | None = Field(None, description="The key for that server.")
+    context_tokens: int = Field(
+        4096, ge=512, description="The model's window. Passages that do not fit it are left out."
+    )
+    max_tokens: int = Field(1024, ge=16, description="Longest answer.")
+    timeout: float = Field(180, gt=0, description="Seconds to wait for the next part of an answer.")
+
+
+class Settings(Section):
+    home: Folder = Field(
+        default_factory=lambda: platformdirs.user_data_path("quoth", appauthor=False),
+        description="Where collections are kept. By default, the user's data folder.",
+    )
+    cache: Folder = Field(
+        default_factory=lambda: platformdirs.user_cache_path("quoth", appauthor=False),
+        description="Where exported models are kept. By default, the user's cache folder.",
+    )
+    collection: str = Field(
+        "default", pattern=r"^\w[\w .-]{0,63}$", description="The collection to use when none is named."
+    )
+    models: ModelSettings = ModelSettings()
+    ingest: IngestSettings = IngestSettings()
+    search: SearchSettings = SearchSettings()
+    answer: AnswerSettings = AnswerSettings()
+    llm: LLMSettings = LLMSettings()

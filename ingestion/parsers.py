@@ -1,0 +1,132 @@
+"""Parses files in child processes, so that a crash or a hang costs one file."""
+
+import pickle
+import queue
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from core.documents import Parsed
+from core.errors import UnreadableError
+from core.settings import IngestSettings
+from core.system import child_command, cores
+
+_MOST_WORKERS = 4  # each may hold a few hundred megabytes
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Parsers:
+    def __init__(self, settings: IngestSettings) -> None:
+        self._workers = [_Worker(settings) for _ in range(min(cores(), _MOST_WORKERS))]
+        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(len(self._workers))
+
+    def parse(self, name: str, content: Path | bytes) -> Parsed:
+        worker = self._idle.get()
+        try:
+            return worker.parse(name, content)
+        finally:
+            self._idle.put(worker)
+
+    def each(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Future[Result]]]:
+        """Finished work in any order, never more than a few items ahead of the caller."""
+        waiting = iter(items)
+        running: dict[Future[Result], Item] = {}
+        while True:
+            while len(running) <= len(self._workers) and (item := next(waiting, None)) is not None:
+                running[self._threads.submit(work, item)] = item
+            if not running:
+                return
+            finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            yield running.pop(finished), finished
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.retire()
+
+
+class _Worker:
+    def __init__(self, settings: IngestSettings) -> None:
+        self._timeout = settings.timeout
+        self._options = {
+            "max_pages": settings.max_pages,
+            "max_unpacked_bytes": settings.max_unpacked_megabytes * 10**6,
+            "ocr_language": settings.ocr_language,
+            "ocr_data": settings.ocr_data,
+        }
+        self._process: Any = None
+        self._retired = False
+        self._starting = threading.Lock()
+
+    def parse(self, name: str, content: Path | bytes) -> Parsed:
+        process = self._running()
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            process.kill()
+
+        try:
+            pickle.dump((name, content, self._options), process.stdin)
+            process.stdin.flush()
+            reply = None
+            while reply is None:  # a sign of life
+                timer = threading.Timer(self._timeout, give_up)
+                timer.daemon = True
+                timer.start()
+                try:
+                    reply = pickle.load(process.stdout)
+                finally:
+                    timer.cancel()
+        except (EOFError, OSError, pickle.UnpicklingError):
+            _end(process)
+            raise UnreadableError(
+                f"Its parser made no progress for {self._timeout:g} seconds. Split it, or raise ingest.timeout."
+                if overdue.is_set()
+                else "Its parser crashed. Open it in its own program and save a new copy."
+            ) from None
+        if isinstance(reply, Parsed):
+            return reply
+        raise reply
+
+    def retire(self) -> None:
+        with self._starting:
+            self._retired = True
+            if self._process:
+                _end(self._process)
+
+    def _running(self) -> Any:
+        with self._starting:
+            if self._retired:
+                raise UnreadableError("The job was stopped.")
+            if self._process is None or self._process.poll() is not None:
+                self._process = subprocess.Popen(
+                    child_command("ingestion.worker"),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,  # or Ctrl-C would look like a crash on this file
+                )
+            return self._process
+
+
+def _end(process: Any) -> None:
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout):
+        with suppress(OSError):
+            pipe.close()

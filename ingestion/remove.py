@@ -1,0 +1,53 @@
+"""Removes documents on purpose. The files themselves are never touched."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from core.catalog import collections, documents
+from core.catalog.documents import Document
+from core.errors import QuothError, UsageError
+from core.workspace import Workspace
+from ingestion.plan import as_text, is_within, location_of
+from ingestion.writer import Writer
+
+
+def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) -> list[str]:
+    """Returns the sources that were removed. If one target names nothing, nothing is removed."""
+    collection = workspace.collection(name)
+    with workspace.catalog.write() as connection:
+        stored = documents.every(connection, collection.id)
+        chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
+        documents.remove(connection, list(chosen))
+    workspace.erase_deleted()
+    Writer(workspace, name).apply(collection)
+    return list(chosen.values())
+
+
+def remove_collection(workspace: Workspace, name: str) -> list[str]:
+    collection = workspace.collection(name)
+    with workspace.catalog.write() as connection:
+        sources = [document.source for document in documents.every(connection, collection.id)]
+        collections.drop(connection, collection.id)
+    workspace.erase_deleted()
+    return sources
+
+
+def _named(target: str, stored: list[Document]) -> list[Document]:
+    """By path, else by source, else by pattern, else by the end of a source if that leaves no doubt."""
+    if not target.strip():
+        raise UsageError("An empty name would match anything. Name a file, a folder or a source.")
+    location, source = as_text(location_of(target)), target.rstrip("/")
+    if found := (
+        [document for document in stored if is_within(document.location, location)]
+        or [document for document in stored if is_within(document.source, source)]
+        or [document for document in stored if fnmatchcase(document.source, target)]
+    ):
+        return found
+    found = [document for document in stored if document.source.endswith(f"/{target}")]
+    if len(found) > 1:
+        raise QuothError(
+            f"'{target}' could be {found[0].source} or {found[1].source}. Give its whole source."
+        )
+    if not found:
+        raise QuothError(f"No document matches '{target}', so nothing was removed. `quoth list` shows them.")
+    return found

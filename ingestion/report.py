@@ -1,0 +1,28 @@
+"""What an ingestion job did."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Note:
+    source: str
+    reason: str
+
+
+@dataclass
+class Report:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    failed: list[Note] = field(default_factory=list)
+    skipped: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)  # files that were read only in part
+    embedded: int = 0  # texts that went through the encoder
+    seconds: float = 0.0
+
+    def count_stored(self, replaced_text: bool) -> None:
+        if replaced_text:
+            self.updated += 1
+        else:
+            self.added += 1

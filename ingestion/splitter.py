@@ -1,0 +1,81 @@
+"""Measures text in the encoder's own tokens, and cuts long text between sentences."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from tokenizers import Tokenizer
+
+from core.catalog.database import batches
+from core.text.sentences import sentence_spans, trim
+
+_WINDOW = 30_000  # characters a call: a tokenizer keeps a hundred bytes for each token
+
+
+class Splitter:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+
+    def count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def count_each(self, texts: list[str]) -> Iterator[int]:
+        """A text longer than the window counts as a token a character, so that it is split."""
+        for batch in batches(texts, 256):
+            windows = [text[:_WINDOW] for text in batch]
+            encodings = self._tokenizer.encode_batch_fast(windows, add_special_tokens=False)
+            for text, encoding in zip(batch, encodings, strict=True):
+                yield len(encoding) if len(text) <= _WINDOW else len(text)
+
+    def shorten(self, text: str, tokens: int) -> str:
+        text = text[:_WINDOW]
+        while len(encoding := self._tokenizer.encode(text, add_special_tokens=False)) > tokens:
+            text = text[: min(encoding.offsets[tokens][0], len(text) - 1)].rstrip()
+        return text
+
+    def split(self, text: str, room: int) -> Iterator[tuple[int, int, int]]:
+        """Start, end and tokens of parts that each fit `room`, and that leave out nothing but white space."""
+        start = 0
+        while start < len(text):
+            end = start + _WINDOW
+            if end < len(text):
+                breaks = (text.rfind(mark, start + _WINDOW // 2, end) for mark in ("\n", ". ", "。", " "))
+                end = next((found + 1 for found in breaks if found > 0), end)
+            yield from self._split(text, start, min(end, len(text)), room)
+            start = end
+
+    def _split(self, text: str, start: int, end: int, room: int) -> Iterator[tuple[int, int, int]]:
+        start, end = trim(text, start, end)
+        if start >= end:
+            return
+        tokens = self.count(text[start:end])
+        if tokens <= room or end - start == 1:
+            yield start, end, tokens
+            return
+        # Parts of even size, since a last part of one short sentence would say too little to be found.
+        size = min(room, math.ceil(1.2 * tokens / math.ceil(tokens / room)))
+        cuts = [start + cut for cut in self._cuts(text[start:end], size)] or [(start + end) // 2]
+        for first, last in itertools.pairwise([start, *cuts, end]):
+            yield from self._split(text, first, last, room)
+
+    def _cuts(self, text: str, size: int) -> list[int]:
+        from llama_index.core.node_parser import SentenceSplitter
+
+        splitter = SentenceSplitter(
+            chunk_size=size,
+            chunk_overlap=0,
+            tokenizer=lambda part: self._tokenizer.encode(part, add_special_tokens=False),
+            chunking_tokenizer_fn=_sentences,
+        )
+        # Its own offsets are wrong where text repeats, so each part is looked for after the one before.
+        cuts, cursor = [], 0
+        for part in splitter.split_text(text):
+            if (found := text.find(part, cursor)) >= 0:
+                cuts.append(found)
+                cursor = found + len(part)
+        return cuts[1:]
+
+
+def _sentences(text: str) -> list[str]:
+    starts = [start for start, _ in sentence_spans(text)][1:]
+    return [text[start:end] for start, end in itertools.pairwise([0, *starts, len(text)])]

@@ -1,0 +1,47 @@
+"""The child process that parses files. Requests arrive on standard input and replies leave on its output."""
+
+import os
+import pickle
+import queue
+import threading
+from pathlib import Path
+from typing import Any
+
+from core.documents import Parsed
+from core.errors import UnreadableError, cannot_open
+from ingestion.readers.context import Context
+from ingestion.readers.formats import read
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a parser prints must not land among the replies
+
+    def reply(message: Parsed | UnreadableError | None) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    requests: queue.Queue[tuple[str, Path | bytes, dict[str, Any]]] = queue.Queue()
+    threading.Thread(target=_receive, args=(requests,), daemon=True).start()
+    while True:
+        name, content, options = requests.get()
+        try:
+            data = content if isinstance(content, bytes) else content.read_bytes()
+            reply(read(name, data, Context(**options, keep_alive=lambda: reply(None))))
+        except UnreadableError as error:
+            reply(error)
+        except OSError as error:
+            reply(UnreadableError(cannot_open(error)))
+
+
+def _receive(requests: queue.Queue[Any]) -> None:
+    try:
+        with os.fdopen(0, "rb") as incoming:
+            while True:
+                requests.put(pickle.load(incoming))
+    finally:
+        os._exit(0)  # the parent is gone, and a parser that hangs would otherwise run on
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,124 @@
+"""The verbs that the command line, the chat and other programs share."""
+
+import copy
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from answering.answer import Answer
+from answering.ask import answer_question
+from core.catalog import chunks, collections, documents
+from core.catalog.documents import Document
+from core.config import load_settings, override
+from core.progress import Progress, silent
+from core.settings import SearchSettings, Settings
+from core.text.language import ENGLISH
+from core.workspace import Workspace
+from ingestion.recipes import wanted_recipe
+from ingestion.reindex import reindex
+from ingestion.remove import remove_collection, remove_documents
+from ingestion.report import Report
+from ingestion.sync import Job
+from ingestion.texts import Text, ingest_texts
+from quoth.status import CollectionStatus, collection_status
+from retrieval.filters import Filters
+from retrieval.results import Results
+from retrieval.search import search
+
+_EVERYTHING = Filters()
+
+
+class Quoth:
+    """One collection in one home. Threads may share it, and other processes may use the same home."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or load_settings()
+        self.name = self.settings.collection
+        self.workspace = Workspace(self.settings)
+
+    def collection(self, name: str) -> Self:
+        """Another collection of this home, which shares the loaded models."""
+        other = copy.copy(self)
+        other.name = override(self.settings, {"collection": name}).collection
+        return other
+
+    def ingest(
+        self,
+        *paths: str | Path,
+        meta: Mapping[str, Sequence[str]] | None = None,
+        progress: Progress = silent,
+        retry_failed: bool = True,
+    ) -> Report:
+        """Makes the collection match these files and folders."""
+        fields = {
+            key: [values] if isinstance(values, str) else list(values) for key, values in (meta or {}).items()
+        }
+        return Job(self.workspace, self.name, fields, progress, retry_failed).run(paths)
+
+    def ingest_texts(self, texts: Sequence[Text], progress: Progress = silent) -> Report:
+        """Adds texts that are not files, or replaces those with the same source."""
+        return ingest_texts(self.workspace, self.name, texts, progress)
+
+    def search(self, query: str, filters: Filters = _EVERYTHING, **options: Any) -> Results:
+        """`options` are those of the `search` settings, such as `k=3` or `mode="keyword"`."""
+        return search(self.workspace, self.name, query, self.search_settings(**options), filters)
+
+    def ask(self, question: str, filters: Filters = _EVERYTHING, **options: Any) -> Answer:
+        return deque(self.stream(question, filters, **options), maxlen=1)[0]
+
+    def stream(self, question: str, filters: Filters = _EVERYTHING, **options: Any) -> Iterator[Answer]:
+        """The answer so far, again and again. The last one is final."""
+        return answer_question(
+            self.workspace, lambda query, k: self.search(query, filters, **options | {"k": k}), question
+        )
+
+    def search_settings(self, **options: Any) -> SearchSettings:
+        """The options, then what the user has set, then what was tuned for the collection, then defaults."""
+        with self.workspace.catalog.read() as connection:
+            found = collections.find(connection, self.name)
+        chosen = self.settings.search.model_dump(exclude_unset=True)
+        return override(override(SearchSettings(), (found.tuned if found else {}) | chosen), options)
+
+    def documents(self) -> list[tuple[Document, int]]:
+        """Each document with its number of chunks."""
+        collection = self.workspace.collection(self.name)
+        with self.workspace.catalog.read() as connection:
+            counts = chunks.count_by_document(connection, collection.generation.id)
+            return [(found, counts.get(found.id, 0)) for found in documents.every(connection, collection.id)]
+
+    def status(self) -> list[CollectionStatus]:
+        """Of every collection in the home."""
+        with self.workspace.catalog.read() as connection:
+            return [collection_status(connection, found) for found in collections.every(connection)]
+
+    def remove(self, *targets: str | Path) -> list[str]:
+        """Forgets documents, named by path, source or pattern, and returns their sources."""
+        return remove_documents(self.workspace, self.name, [str(target) for target in targets])
+
+    def remove_collection(self) -> list[str]:
+        return remove_collection(self.workspace, self.name)
+
+    def reindex(self, progress: Progress = silent) -> int:
+        """Rebuilds the collection with the present settings, and returns how many texts were embedded."""
+        recipe = wanted_recipe(self.workspace, self.workspace.collection(self.name))
+        return reindex(self.workspace, self.name, recipe, progress)
+
+    def prepare(self) -> None:
+        """Fetches, exports and loads the models now, so that the first question does not wait."""
+        with self.workspace.catalog.read() as connection:
+            found = collections.find(connection, self.name)
+        recipe = found.generation.recipe if found else wanted_recipe(self.workspace, None)
+        self.workspace.encoder(recipe).embed_query("")
+        self.workspace.reranker(ENGLISH).score("", [""])
+        if not self.settings.llm.model:
+            self.workspace.reader().read("", [("", 0)])
+
+    def close(self) -> None:
+        self.workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

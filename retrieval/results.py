@@ -1,0 +1,55 @@
+"""What a search returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from core.chunks import Passage
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a hit stood in one ranking."""
+
+    rank: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Hit:
+    passage: Passage
+    score: float
+    keyword: Standing | None
+    dense: Standing | None
+    fused: Standing
+    relevance: float | None = None  # the cross-encoder's logit, if it read this passage
+
+    def to_json(self) -> dict[str, Any]:
+        passage = self.passage
+        return {
+            "id": passage.id,
+            "source": passage.source,
+            "page": passage.page,
+            "place": passage.chunk.locate().describe(),
+            "headings": list(passage.chunk.headings),
+            "text": passage.text,
+            "stale": passage.stale,
+            "score": self.score,
+            "keyword": asdict(self.keyword) if self.keyword else None,
+            "dense": asdict(self.dense) if self.dense else None,
+        }
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    dense_pending: int = 0
+    notice: str = ""  # why the search was not the one asked for, or found nothing
+    milliseconds: dict[str, float] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "hits": [hit.to_json() for hit in self.hits],
+            "dense_pending": self.dense_pending,
+            "notice": self.notice,
+            "milliseconds": self.milliseconds,
+        }
