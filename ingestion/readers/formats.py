@@ -21,6 +21,7 @@ _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() 
 
 # Controls, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -75,7 +76,7 @@ def _normalized(parsed: Parsed) -> Parsed:
 
 
 def _clean(text: str) -> str:
-    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", text))
+    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text)))
     if text.isascii():
         return text
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
 from core.documents import Block, Kind, Parsed, Place, join_cells
@@ -11,23 +13,33 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.front_matter import split_front_matter
 from ingestion.readers.lines import unwrap
-from ingestion.readers.markdown_html import html_text, tag_text
+from ingestion.readers.markdown_html import html_text, opens_block, tag_text
+
+_HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^>]*>(?:(?!</h\1>).)*</h\1>\s*", re.DOTALL | re.I)
+_SOFT_BREAK = "\0"  # free for this use, because `read` removes every NUL
+
+
+def _real_html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """CommonMark lets any tag alone on a line, even <bucket-name>, switch Markdown off below it."""
+    position = state.bMarks[start] + state.tShift[start]
+    return opens_block(state.src, position) and html_block(state, start, end, silent)
+
 
 # The parser drops what lies deeper than maxNesting, and each level of a list counts twice.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
-_HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^>]*>(?:(?!</h\1>).)*</h\1>\s*", re.DOTALL | re.I)
-_SOFT_BREAK = "\0"  # the parser replaces any NUL in the file
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 200, "inline_definitions": True})
+_PARSER.enable(["table", "strikethrough"])
+_PARSER.block.ruler.at("html_block", _real_html_block, {"alt": ["paragraph", "reference", "blockquote"]})
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    fields, text = split_front_matter(decode(data))
-    blocks = [block for block in _blocks(_PARSER.parse(text)) if block.text.strip()]
+    fields, text = split_front_matter(decode(data).replace("\0", ""))
+    blocks = [block for block in _blocks(_PARSER.parse(text), text.split("\n")) if block.text.strip()]
     stated = next((values[0] for key, values in fields.items() if key.lower() == "title"), "")
     leading = blocks[0].text if blocks and blocks[0].level == 1 else ""
     return Parsed(blocks, stated or leading, fields)
 
 
-def _blocks(tokens: list[Token]) -> Iterator[Block]:
+def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
     next_numbers: list[int | None] = []  # of each open list; None for bullets
     marker = ""  # of the item whose first text is still to come
     for index, token in enumerate(tokens):
@@ -59,14 +71,20 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
                 yield Block(kind, html_text(token.content), _place(token), level)
             case "tr_open":
                 kind = Kind.COLUMNS if tokens[index - 1].type == "thead_open" else Kind.ROW
-                yield Block(kind, join_cells(_cells(tokens, index)), _place(token))
+                yield Block(kind, join_cells(_cells(tokens, index, lines)), _place(token))
+            case "definition" if token.meta["label"].startswith("^") and token.map:
+                # A footnote of one word has the form of a link's definition.
+                yield Block(Kind.PARAGRAPH, unwrap(lines[token.map[0] : token.map[1]]), _place(token))
 
 
-def _cells(tokens: list[Token], index: int) -> Iterator[str]:
-    while tokens[index].type != "tr_close":
-        if tokens[index].type == "inline":
-            yield _inline_text(tokens[index])
-        index += 1
+def _cells(tokens: list[Token], start: int, lines: list[str]) -> list[str]:
+    end = next(index for index in range(start, len(tokens)) if tokens[index].type == "tr_close")
+    cells = [token for token in tokens[start:end] if token.type == "inline"]
+    # The parser drops the cells of a row that has more than the header.
+    if span := tokens[start].map:
+        written = escapedSplit(lines[span[0]].lstrip("> \t").removeprefix("|"))
+        cells += [_PARSER.parseInline(cell)[0] for cell in written[len(cells) :] if cell.strip()]
+    return [_inline_text(cell) for cell in cells]
 
 
 def _place(token: Token) -> Place:

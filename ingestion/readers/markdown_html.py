@@ -17,10 +17,15 @@ _ONLY_WITH_ATTRIBUTES = re.compile(
     "area|audio|button|col|colgroup|embed|iframe|input|label|link|meta|object|option|param|picture|script"
     "|select|source|style|svg|time|track|video"
 )
+_BLOCK_OPENING = re.compile(rf"<!|</?(?:{_BREAKING.pattern}|td|th|script|style)[\s/>]", re.I)
 _HIDDEN = re.compile(r"<!--.*?-->|<!doctype[^>]*>|<(script|style)\b[^>]*>.*?</\1\s*>", re.DOTALL | re.I)
 _TAG = re.compile(r"""</?(?P<name>[A-Za-z][\w-]*)(?P<attributes>\s(?:"[^"]*"|'[^']*'|[^<>"'])*|/)?>""")
 _ALT = re.compile(r"""\balt\s*=\s*(["'])(.*?)\1""", re.DOTALL | re.I)
 _NEXT_CELL = re.compile(r"</t[dh]>\s*(?=<t[dh]\b)", re.I)
+
+
+def opens_block(source: str, position: int) -> bool:
+    return bool(_BLOCK_OPENING.match(source, position))
 
 
 def tag_text(tag: str) -> str:

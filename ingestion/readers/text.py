@@ -29,6 +29,7 @@ _FULL_LINE = 0.8
 
 
 def read(data: bytes, context: Context) -> Parsed:
+    # A log full of colour codes would pass for binary data.
     lines = decode(_TERMINAL_COLOUR.sub(b"", data)).split("\n")
     blocks: list[Block] = []
     for has_text, numbered in groupby(enumerate(lines, 1), key=lambda pair: bool(pair[1].strip())):

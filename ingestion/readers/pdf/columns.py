@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
 from statistics import median
 
 from ingestion.readers.lines import starts_mid_sentence
 from ingestion.readers.pdf.geometry import Line, Rules, Span, bounds, find_lines
+from ingestion.readers.pdf.grid import TALLEST_ROW
 
 # In ems.
 _NARROWEST_GUTTER = 0.6
@@ -39,13 +39,24 @@ def _gutters(lines: list[Line], rules: Rules) -> Iterator[tuple[float, int, int]
         if edges[edge] + edges[edge + 1] < 2 or edge < margin + _NARROWEST_COLUMN * em:
             continue
         near, far = edge - _NARROWEST_GUTTER * em, edge - 0.2 * em
-        is_clear = [not any(span.left < far and span.right > near for span in line.spans) for line in lines]
-        for clear, group in groupby(range(len(lines)), key=is_clear.__getitem__):
-            run = list(group)
-            if clear and len(run) > 1:
-                start, end = run[0], _end_of_columns(lines, run[-1] + 1, far)
+        for start, end in _clear_runs(lines, near, far, rules):
+            if end - start > 1:
+                end = _end_of_columns(lines, end, far)
                 if _parts_columns(lines[start:end], far, rules):
                     yield far, start, end
+
+
+def _clear_runs(lines: list[Line], near: float, far: float, rules: Rules) -> Iterator[tuple[int, int]]:
+    """The ranges of lines over which neither text nor a rule crosses a strip of the page."""
+    start = 0
+    for index, line in enumerate(lines):
+        if any(span.left < far and span.right > near for span in line.spans):
+            yield start, index
+            start = index + 1
+        elif index > start and rules.ys((near + far) / 2, lines[index - 1].whole.middle, line.whole.middle):
+            yield start, index
+            start = index
+    yield start, len(lines)
 
 
 def _after_gaps(line: Line, em: float) -> Iterator[Span]:
@@ -65,7 +76,7 @@ def _end_of_columns(lines: list[Line], end: int, x: float) -> int:
 def _parts_columns(lines: list[Line], x: float, rules: Rules) -> bool:
     lefts = [spans for line in lines if (spans := [span for span in line.spans if span.left < x])]
     rights = [spans for line in lines if (spans := [span for span in line.spans if span.left >= x])]
-    if not lefts or not rights or _is_ruled_table(lines, x, rules):
+    if not lefts or not rights or _is_boxed_row(lines, x, rules):
         return False
     is_left_prose = _is_prose([Line(spans, rules).cells[-1] for spans in lefts])
     is_right_prose = _is_prose([Line(spans, rules).cells[0] for spans in rights])
@@ -73,15 +84,21 @@ def _parts_columns(lines: list[Line], x: float, rules: Rules) -> bool:
         return is_left_prose
     # Beside prose there may be a figure or a table. Unlike a table's cells, its lines keep their own pace.
     prose, other = (lefts, rights) if is_left_prose else (rights, lefts)
-    level = sum(any(abs(mine[0].bottom - theirs[0].bottom) < 1 for theirs in prose) for mine in other)
+    level = sum(
+        any(abs(mine[0].middle - theirs[0].middle) < 0.2 * theirs[0].size for theirs in prose)
+        for mine in other
+    )
     return len(prose) >= 6 and level < 0.6 * len(other) and _width(other) > 0.6 * _width(prose)
 
 
-def _is_ruled_table(lines: list[Line], x: float, rules: Rules) -> bool:
+def _is_boxed_row(lines: list[Line], x: float, rules: Rules) -> bool:
     first, last = lines[0].whole, lines[-1].whole
-    crossing = {round(y / first.size) for y in rules.ys(x, first.middle, last.middle)}
-    has_upright = rules.xs((first.middle + last.middle) / 2, x - 2 * first.size, x + first.size)
-    return len(crossing) >= (2 if has_upright else 4)
+    return bool(
+        len(lines) <= TALLEST_ROW
+        and rules.xs(first.middle, x - 2 * first.size, x + first.size)
+        and rules.ys(x, first.top - first.size, first.middle)
+        and rules.ys(x, last.middle, last.bottom + last.size)
+    )
 
 
 def _is_prose(cells: list[Span]) -> bool:
@@ -93,7 +110,11 @@ def _is_prose(cells: list[Span]) -> bool:
     ]
     if len(wordy) < max(2, 0.55 * len(cells)):
         return False
-    run_on = sum(starts_mid_sentence(cell.text) for cell in wordy)
+    # In a script without capitals, only a line that fills its column shows that the text runs on.
+    full = max(0.9 * max(cell.width for cell in wordy), 1.5 * _NARROWEST_COLUMN * wordy[0].size)
+    run_on = sum(
+        cell.text[0].islower() or (starts_mid_sentence(cell.text) and cell.width > full) for cell in wordy
+    )
     is_wide = median(cell.width / cell.size for cell in wordy) >= _WIDER_THAN_MOST_CELLS
     return run_on >= 0.25 * len(wordy) or (is_wide and len(wordy) > 2)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import dropwhile
 
 from core.documents import Block, Kind, join_cells
 from ingestion.readers.pdf.columns import regions
@@ -40,13 +41,10 @@ class Flow:
         for layer in page:
             is_aside = layer is not page[0] and len(layer.lines) <= 3
             for part in self._parts(layer):
-                if not isinstance(part, Passage):
-                    self._add_table(part, layer)
-                elif self._table and (is_aside or _is_furniture(part, layer)):
-                    self._held.append((part, layer))
+                if isinstance(part, Passage):
+                    self._offer(part, layer, is_aside)
                 else:
-                    self._close_table()
-                    self._add_passage(part, layer)
+                    self._add_table(part, layer)
 
     def finish(self) -> list[Block]:
         """Headings get their levels last, when every size of type is known."""
@@ -72,6 +70,13 @@ class Flow:
                 parts.extend(found)
         return parts
 
+    def _offer(self, passage: Passage, layer: Layer, is_aside: bool = False) -> None:
+        if self._table and (is_aside or _is_furniture(passage, layer)):
+            self._held.append((passage, layer))
+        else:
+            self._close_table()
+            self._add_passage(passage, layer)
+
     def _add_passage(self, passage: Passage, layer: Layer) -> None:
         if passage.kind is Kind.HEADING:
             self._heading_sizes[len(self._blocks)] = round(passage.lines[0].size)
@@ -80,24 +85,11 @@ class Flow:
     def _add_table(self, lines: list[Line], layer: Layer) -> None:
         columns = find_columns(lines)
         length = header_length(lines, columns)
-        table = self._table
-        if table and table.page == layer.page - 1:
-            texts = [line.whole.text for line in lines]
-            repeated = next((count for count in range(len(texts)) if texts[count] not in table.header), 0)
-            has_own_header = not repeated and is_plainly_header(lines[:length], lines[length:])
-            shared = columns if len(columns) == len(table.columns) else table.columns
-            is_same = (repeated and shared is columns) or _fits(columns, lines[repeated:], table.columns)
-            if is_same and not has_own_header:
-                self._blocks.extend(self._rows(find_rows(lines[repeated:], shared), shared, layer))
-                table.page = layer.page
-                return
+        if self._continue_table(lines, columns, length, layer):
+            return
         if sum(len(line.cells) > 1 for line in lines) == 1:
             for passage in passages([line.whole for line in lines], self._style):
-                if self._table and _is_furniture(passage, layer):
-                    self._held.append((passage, layer))
-                else:
-                    self._close_table()
-                    self._add_passage(passage, layer)
+                self._offer(passage, layer)
             return
         self._close_table()
         if not length and self._blocks and self._blocks[-1].kind is Kind.ROW:
@@ -107,6 +99,23 @@ class Flow:
             self._blocks.append(replace(next(names), kind=Kind.COLUMNS))
         self._blocks.extend(self._rows(find_rows(lines[length:], columns), columns, layer))
         self._table = _OpenTable(columns, [line.whole.text for line in lines[:length]], layer.page)
+
+    def _continue_table(self, lines: list[Line], columns: list[Column], length: int, layer: Layer) -> bool:
+        """Adds the lines to the last page's table if they belong there. `length` is their header's."""
+        table = self._table
+        if not table or table.page != layer.page - 1:
+            return False
+        body = list(dropwhile(lambda line: line.whole.text in table.header, lines))
+        repeats_header = len(body) < len(lines)
+        if len(lines) - len(body) < length and is_plainly_header(lines[:length], lines[length:]):
+            return False
+        is_as_wide = len(columns) == len(table.columns)
+        if not (repeats_header and is_as_wide) and not _fits(columns, body, table.columns):
+            return False
+        shared = columns if is_as_wide else table.columns
+        self._blocks.extend(self._rows(find_rows(body, shared), shared, layer))
+        table.page = layer.page
+        return True
 
     def _rows(self, rows: list[Row], columns: list[Column], layer: Layer) -> Iterator[Block]:
         for row in rows:

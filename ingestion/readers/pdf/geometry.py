@@ -11,7 +11,7 @@ from ingestion.readers.lines import is_right_to_left, space_between
 Box = tuple[float, float, float, float]
 
 BULLET = r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔\ue000-\uf8ff]"  # symbol fonts put their bullets in the private range
-NUMBER_MARK = r"(?:\d{1,3}[.)]|\((?:\d{1,3}|[a-z]|[ivx]{2,4})\)|[a-z][.)])"
+NUMBER_MARK = r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]{2,4})\)|[a-z][.)])"
 _LONE_BULLET = re.compile(BULLET)
 _LONE_MARK = re.compile(rf"{NUMBER_MARK}|[-*o]|\d+(?:\.\d+)+\.")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")

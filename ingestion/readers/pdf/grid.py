@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ingestion.readers.pdf.geometry import Line, Span
 
+TALLEST_ROW = 20  # lines
 _FIGURE = re.compile(r"[-+(~<>]*(?:[A-Z]{0,2}[$€£¥₹])?[ (-]*(?:\.?\d[\d.,/:^ -]*|-)[ )%x*]*")
 _YEAR_OR_DAY = re.compile(r"(?:19|20)\d\d(?:[-/]\d{2,4})?(?: ?\(\d\))?|\d\d?,")
 
@@ -108,7 +109,7 @@ def find_rows(lines: Sequence[Line], columns: Sequence[Column]) -> list[Row]:
         for pair, is_ruled in zip(pairwise(placed), is_ruled_above[1:], strict=True)
         if not is_ruled
     )
-    is_boxed = sum(is_ruled_above) >= max(1, len(lines) / 8, 3 * unruled_rows) and any(
+    is_boxed = sum(is_ruled_above) >= max(1, len(lines) / TALLEST_ROW, 3 * unruled_rows) and any(
         line.rules.xs(line.whole.middle, columns[0].left, columns[-1].right) for line in lines[:3]
     )
     goes_on = _goes_on_in_box if is_boxed else _goes_on
@@ -122,7 +123,13 @@ def find_rows(lines: Sequence[Line], columns: Sequence[Column]) -> list[Row]:
 
 
 def _is_ruled_off(above: Line, line: Line) -> bool:
-    return bool(line.rules.ys(line.cells[0].centre, above.whole.middle, line.whole.middle))
+    """The underline of a link, which is no wider than its text, does not count."""
+    top, bottom, x = above.whole.middle, line.whole.middle, line.cells[0].centre
+    return any(
+        not any(cell.left - 1 < rule.start and rule.end < cell.right + 1 for cell in above.cells)
+        for rule in line.rules.across
+        if top < rule.at < bottom and rule.start < x < rule.end
+    )
 
 
 def _figures_clash(above: Row, row: Row) -> bool:
@@ -142,11 +149,13 @@ def _goes_on(above: Row, row: Row, columns: Sequence[Column]) -> bool:
     first = row.spans[0]
     if first.top - max(span.bottom for span in above.spans) > 0.6 * first.size:
         return False
+    if first.middle - max(span.middle for span in above.spans) < 0.75 * first.size:
+        return True  # a cell centred beside a taller one
     has_no_figures = not any(is_figure(span.text) for span in row.spans)
     if 0 not in row.cells:
         return has_no_figures and row.cells.keys() <= above.cells.keys()
     if 0 not in above.cells:
-        return False
+        return not any(is_figure(span.text) for span in above.spans)
     label = above.cells[0][-1]
     if label.text.endswith(":") or " " not in label.text:
         return False

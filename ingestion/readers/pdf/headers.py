@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ingestion.readers.pdf.geometry import Line, Span
-from ingestion.readers.pdf.grid import Column, Row, has_figures, nearest, overlapped, place_cells
+from ingestion.readers.pdf.grid import Column, Row, has_figures, is_figure, nearest, overlapped, place_cells
 
 _MOST_LINES = 7
+_LONGEST_NAME = 45  # characters on one line
 _AMOUNT = re.compile(r"[$€£¥₹%]\s?\d|\d[,.]\d|\d\s?%")
 
 
@@ -15,12 +16,13 @@ def header_length(lines: Sequence[Line], columns: Sequence[Column]) -> int:
     first = lines[0]
     is_set_off = len(lines) > 1 and _is_bold(first) and not any(map(_is_bold, lines[1:3]))
     if has_figures(first):
-        return int(is_set_off and not _AMOUNT.search(first.whole.text))
+        lacks_label = _is_bold(first) and nearest(first.cells[0], columns) > 0
+        return int((is_set_off or lacks_label) and not _AMOUNT.search(first.whole.text))
     if len(first.cells) == 2 and first.cells[0].text.endswith(":"):  # a form's labels and values
         return 0
     length = 1
     for above, line in pairwise(lines[: min(_MOST_LINES, len(lines) - 1)]):
-        if has_figures(line) or not _goes_on(above, line, columns):
+        if _is_data(line) or not _goes_on(above, line, columns):
             break
         length += 1
     return length
@@ -41,42 +43,55 @@ def column_names(header: Sequence[Line], columns: Sequence[Column]) -> Row:
     names = Row()
     for line, below in zip(header, [*header[1:], header[-1]], strict=True):
         groups = _even_groups(line, columns)
-        # The top of one tall name, as a ragged line below shows, is no name for a group.
-        if below is not line and len(below.cells) < len(columns) - 1 and not _even_groups(below, columns):
+        if not _are_groups_meant(groups, line, below, columns):
             groups = []
         for position, cell in enumerate(line.cells):
             if len(line.cells) == len(columns):
                 covered = [position]
             else:
-                covered = _ruled_group(cell, line, columns) or (groups and groups[position]) or []
+                covered = _ruled_group(cell, line, columns)
+                if len(covered) < 2 and groups:
+                    covered = groups[position]
             for index in covered or overlapped(cell, columns) or [nearest(cell, columns)]:
                 names.cells.setdefault(index, []).append(cell)
     return names
 
 
-def is_group_name(line: Line, columns: Sequence[Column]) -> bool:
+def is_group_name(line: Line, below: Line, columns: Sequence[Column]) -> bool:
     """Whether a line of one cell names columns after the first, and is not the whole table's title."""
     text = line.whole
     if text.left < columns[0].right or abs(text.centre - _centre(columns)) < text.size:
         return False
-    is_over_one = any(abs(text.centre - _centre([column])) < 1.5 * text.size for column in columns)
-    is_clear_of_centre = text.left > _centre(columns)
-    return is_clear_of_centre or is_over_one or bool(_ruled_group(text, line, columns))
+    if _ruled_group(text, line, columns):
+        return True
+    if line.rules.xs(text.middle, float("-inf"), columns[0].left):  # in one box as wide as the table
+        return False
+    is_tight = below.whole.middle - text.middle < 1.4 * text.size
+    is_over_dates = any(letter.isdigit() for cell in below.cells[-2:] for letter in cell.text)
+    return text.right > columns[1].left and (is_tight or is_over_dates)
 
 
 def _is_bold(line: Line) -> bool:
     return all(cell.is_bold for cell in line.cells)
 
 
+def _is_data(line: Line) -> bool:
+    """A line of bold names may hold a figure, such as a footnote's number."""
+    cells = [cell.text for cell in line.cells[1:] or line.cells]
+    is_named = _is_bold(line) and sum(map(is_figure, cells)) < len(cells) / 3
+    return (has_figures(line) and not is_named) or max(map(len, cells)) > _LONGEST_NAME
+
+
 def _goes_on(above: Line, line: Line, columns: Sequence[Column]) -> bool:
     has_stub, had_stub = (nearest(each.cells[0], columns) == 0 for each in (line, above))
     if len(line.cells) == 1 and has_stub:  # the label of the first section
         return False
-    if _is_bold(above) and _is_bold(line):
-        return True
-    is_second_level = len(above.cells) < len(line.cells) and len(above.cells) < len(columns) - 1
     is_parted = bool(line.rules.ys(line.cells[0].centre, above.whole.middle, line.whole.middle))
-    if is_second_level or not has_stub:
+    is_spaced = line.whole.middle - above.whole.middle > 1.4 * line.whole.size
+    if len(above.cells) == len(columns) and (is_parted or is_spaced):  # every column has its name
+        return False
+    is_second_level = len(above.cells) < len(line.cells) and len(above.cells) < len(columns) - 1
+    if is_second_level or not has_stub or (_is_bold(above) and _is_bold(line)):
         return True
     return not had_stub and not is_parted and any(cell.text[-4:].isdigit() for cell in line.cells[1:])
 
@@ -104,15 +119,31 @@ def _ruled_group(cell: Span, line: Line, columns: Sequence[Column]) -> list[int]
 
 
 def _even_groups(line: Line, columns: Sequence[Column]) -> list[list[int]]:
-    """The columns after the first shared out among the names, if each name is centred on its share."""
+    """For each cell, its share when the columns after the first are shared out evenly."""
     has_stub = nearest(line.cells[0], columns) == 0
     names = line.cells[has_stub:]
     if not names or (len(columns) - 1) % len(names):
         return []
     share = (len(columns) - 1) // len(names)
     groups = [list(range(start, start + share)) for start in range(1, len(columns), share)]
-    for name, group in zip(names, groups, strict=True):
-        own = columns[group[0] : group[-1] + 1]
-        if abs(name.centre - _centre(own)) > max(name.size, (own[-1].right - own[0].left) / 5):
-            return []
     return [[0]] * has_stub + groups
+
+
+def _are_groups_meant(groups: list[list[int]], line: Line, below: Line, columns: Sequence[Column]) -> bool:
+    """They are if the names below repeat from group to group, or if each name is centred on its group."""
+    if not groups:
+        return False
+    lower = [cell.text for cell in below.cells[1 - len(columns) :]]
+    share = len(groups[-1])
+    if 1 < share < len(lower) == len(columns) - 1 and lower[share:] == lower[:-share]:
+        return True
+    if below is not line and len(lower) < len(columns) - 1 and not _even_groups(below, columns):
+        return False  # a ragged line below shows that this is only the top of one tall name
+    shares = (
+        (cell, columns[group[0] : group[-1] + 1]) for cell, group in zip(line.cells, groups, strict=True)
+    )
+    return all(
+        own[0] is columns[0]
+        or abs(cell.centre - _centre(own)) <= max(cell.size, (own[-1].right - own[0].left) / 5)
+        for cell, own in shares
+    )

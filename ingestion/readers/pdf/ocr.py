@@ -23,7 +23,7 @@ def needs_ocr(page: ParsedPage) -> bool:
         return False
     _, _, width, height = page.content_bounds
     if signs.is_garbled or not signs.text_length:
-        return min(width, height) > _SMALLEST_TYPE
+        return bool(min(width, height) > _SMALLEST_TYPE)
     if signs.text_length > _STAMP_LENGTH:
         return False
     if signs.full_page_image or signs.image_coverage > 0.5 or "vector-text" in signs.reasons:

@@ -82,8 +82,9 @@ def _spans(items: list[TextItem], angle: int, page: ParsedPage) -> Iterator[Span
             size = height if height > 1.5 * usual_height else usual_height
         else:
             size = item.font_height if item.font_height and item.font_height > height / 3 else height
-            if len(item.words) > 1 and not angle % 180:  # the font is only that of the item's first letter
-                size *= max(1, item.words[-1].height / max(item.words[0].height, size / 1.3))
+            # The font is only that of the item's first letter, which may belong to a run-in head.
+            if not angle % 180 and item.words and item.words[-1].height > 1.05 * item.words[0].height:
+                face = [False] * len(face)
         for text, box in _pieces(item):
             if has_misread_bullets:
                 text = _MISREAD_BULLET.sub("•", text)

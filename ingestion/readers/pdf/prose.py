@@ -11,7 +11,7 @@ from core.documents import Kind
 from ingestion.readers.lines import space_between, starts_mid_sentence
 from ingestion.readers.pdf.geometry import BULLET, NUMBER_MARK, Span
 
-_BULLET = re.compile(rf"{BULLET}\s*|[-*]\s+")
+_BULLET = re.compile(rf"{BULLET}\s*|-\s+")
 _NUMBER = re.compile(rf"{NUMBER_MARK}\s")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：][\"')\]]*$")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -68,12 +68,14 @@ def passages(lines: list[Span], style: Style) -> Iterator[Passage]:
 
 def runs_on(passage: Passage, following: Passage) -> bool:
     """Whether a sentence goes on from the foot of one column to the head of the next."""
+    last, first = passage.lines[-1], following.lines[0]
+    is_full = len(passage.lines) > 1 and last.width > 0.8 * passage.lines[-2].width
     return (
         passage.kind in (Kind.PARAGRAPH, Kind.ITEM)
         and following.kind is Kind.PARAGRAPH
-        and _is_same_size(passage.lines[-1], following.lines[0])
+        and _is_same_size(last, first)
         and not _SENTENCE_END.search(passage.text)
-        and starts_mid_sentence(following.text)
+        and (starts_mid_sentence(first.text) or (is_full and first.left > last.right and not first.is_bold))
     )
 
 
@@ -116,12 +118,14 @@ def _runs(lines: list[Span]) -> Iterator[list[Span]]:
 
 
 def _is_same_size(one: Span, other: Span) -> bool:
-    return abs(one.size - other.size) <= 0.13 * max(one.size, other.size)
+    is_as_high = abs((one.bottom - one.top) - (other.bottom - other.top)) < 0.1
+    return is_as_high or abs(one.size - other.size) <= 0.13 * max(one.size, other.size)
 
 
 def _ends_early(line: Span, following: Span, right: float) -> bool:
     """Whether the next line's first word would have fitted, so that the writer chose the break."""
-    word_width = following.width * min(len(following.text.split()[0]), 20) / len(following.text)
+    word_length = len(following.text.split()[0]) if space_between(line.text, following.text) else 1
+    word_width = following.width * word_length / len(following.text)
     return line.right + word_width + max(1.5 * line.size, 0.1 * (right - line.left)) < right
 
 
@@ -131,7 +135,8 @@ def _starts_paragraph(line: Span, paragraph: list[Span], right: float) -> bool:
     is_in_item = bool(_BULLET.match(first.text) or _NUMBER.match(first.text))
     if _BULLET.match(line.text) or _NUMBER.match(line.text):
         is_sure = not line.text[0].isascii() or (is_in_item and line.left < first.left + line.size / 2)
-        return is_sure or ends_sentence or ends_early or above.is_bold
+        is_first = line.text.startswith(("1. ", "1) ")) and line.text[3].isupper()
+        return is_sure or is_first or ends_sentence or ends_early or above.is_bold
     if line.text[0].islower():
         return False
     if (line.is_bold, line.is_italic) != (above.is_bold, above.is_italic) and (ends_early or ends_sentence):
@@ -144,7 +149,7 @@ def _starts_paragraph(line: Span, paragraph: list[Span], right: float) -> bool:
 def _passage(lines: list[Span], right: float, body_size: float, style: Style) -> Passage:
     text = lines[0].text
     for above, line in pairwise(lines):
-        is_break_chosen = _ends_early(above, line, right) and not starts_mid_sentence(line.text)
+        is_break_chosen = _ends_early(above, line, right) and not line.text[0].islower()
         text = f"{text}\n{line.text}" if is_break_chosen else join(text, line.text, style)
     if (bullet := _BULLET.match(text)) and text[bullet.end() :]:
         return Passage(Kind.ITEM, "- " + text[bullet.end() :], lines)

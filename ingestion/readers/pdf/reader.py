@@ -39,7 +39,7 @@ def read(data: bytes, context: Context) -> Parsed:
     unread: list[int] = []
     for batch in parser.parse_batches(data, _BATCH_PAGES):
         unread.extend(error.page_num for error in batch.result.page_errors)
-        pages = [_read_page(data, page, context, unread) for page in batch.result.pages]
+        pages = _read_pages(data, batch.result.pages, context, unread)
         style.learn(line.whole for page in pages for layer in page for line in layer.lines)
         for page in pages:
             margins.learn(page)
@@ -93,10 +93,37 @@ def _open(data: bytes) -> ParseResult:
         raise UnreadableError(f"The PDF is {cause}. Copy or download it again.") from error
 
 
-def _read_page(data: bytes, page: ParsedPage, context: Context, unread: list[int]) -> list[Layer]:
-    if not ocr.needs_ocr(page):
-        return layers(page)
-    found = layers(*ocr.recognize(data, page, context))
-    if not found and not ocr.is_blank(data, page):
-        unread.append(page.page_num)
-    return found
+def _read_pages(
+    data: bytes, pages: list[ParsedPage], context: Context, unread: list[int]
+) -> list[list[Layer]]:
+    found: dict[int, list[Layer]] = {}
+    sideways: dict[int, int] = {}
+    for page in pages:
+        number = page.page_num
+        if ocr.needs_ocr(page):
+            found[number] = layers(*ocr.recognize(data, page, context))
+            if not found[number] and not ocr.is_blank(data, page):
+                unread.append(number)
+        else:
+            found[number] = layers(page)
+            if found[number] and found[number][0].angle:
+                sideways[number] = found[number][0].angle
+    # liteparse breaks the words of a page that is shown sideways, but not once it has turned the page.
+    for page in _turned(data, sideways):
+        angle = sideways[page.page_num]
+        upright = [layer for layer in layers(page, angle) if layer.angle == angle]
+        if upright:
+            found[page.page_num] = upright + [layer for layer in found[page.page_num] if layer.angle != angle]
+    return list(found.values())
+
+
+def _turned(data: bytes, angles: dict[int, int]) -> list[ParsedPage]:
+    if not angles:
+        return []
+    parser = LiteParse(
+        ocr_enabled=False,
+        target_pages=",".join(map(str, angles)),
+        page_orientation_corrections=list(angles.items()),
+        **PARSER_OPTIONS,
+    )
+    return list(parser.parse(data).pages)

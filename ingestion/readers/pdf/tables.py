@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ingestion.readers.pdf.geometry import Line, Span
-from ingestion.readers.pdf.grid import Column, find_columns, has_figures, overlapped
+from ingestion.readers.pdf.grid import TALLEST_ROW, Column, find_columns, has_figures, overlapped
 from ingestion.readers.pdf.headers import is_group_name
 
 # In ems.
 _WIDEST_ROW_GAP = 3.2
 _CLEAR_GAP = 1.5  # wider than the spaces of justified prose
-_MOST_LONE_LINES = 12  # between two rows: a wrapped cell, or the labels of sections
 
 
 def split_at_tables(lines: list[Line]) -> Iterator[tuple[bool, list[Line]]]:
@@ -38,7 +37,7 @@ def _table_end(lines: list[Line], start: int) -> int:
     has_data = has_figures(fullest)
     for index in range(end, len(lines)):
         line, gap = lines[index], _gap(lines[index - 1], lines[index])
-        if gap > _WIDEST_ROW_GAP or index - end > _MOST_LONE_LINES:
+        if gap > _WIDEST_ROW_GAP or index - end > TALLEST_ROW:
             break
         if len(line.cells) == 1:
             columns = [Column(cell.left, cell.right) for cell in fullest.cells]
@@ -88,7 +87,7 @@ def _is_table(lines: list[Line], is_at_top: bool) -> bool:
         return False
     columns = find_columns(rows)
     tidy = [row for row in rows if all(len(overlapped(cell, columns)) == 1 for cell in row.cells)]
-    if len(tidy) < max(0.6 * len(rows), min(2, len(rows))):
+    if len(columns) < 2 or len(tidy) < max(0.6 * len(rows), min(2, len(rows))):
         return False
     is_ruled = any(row.rules.xs(row.whole.middle, row.cells[0].right, row.whole.right) for row in rows)
     clear = sum(
@@ -105,5 +104,5 @@ def _heads(line: Line, below: Line, columns: list[Column]) -> bool:
         and _gap(line, below) < 1.2
         and not has_figures(below)
         and line.whole.size < 1.2 * below.whole.size
-        and is_group_name(line, columns)
+        and is_group_name(line, below, columns)
     )
