@@ -78,9 +78,7 @@ class Answer:
     def text(self) -> str:
         if self.declined:
             return DECLINED
-        written = (
-            f"{sentence.gap}{sentence.text} {self.marks(sentence)}".rstrip() for sentence in self.sentences
-        )
+        written = (f"{sentence.gap}{sentence.text} {self.marks(sentence)}".rstrip() for sentence in self.sentences)
         return "".join(written).strip()
 
     def to_json(self) -> dict[str, Any]:

@@ -12,9 +12,7 @@ from core.text.sentences import sentence_spans
 def check(statement: Statement, passages: Sequence[Passage]) -> Sentence:
     if not statement.is_claim or statement.is_refusal:
         return Sentence(statement.text, gap=statement.gap)
-    marked = [
-        passages[number - 1] for number in dict.fromkeys(statement.marks) if 1 <= number <= len(passages)
-    ]
+    marked = [passages[number - 1] for number in dict.fromkeys(statement.marks) if 1 <= number <= len(passages)]
     quotes = tuple(_nearest(statement.text, passage) for passage in marked)
     return Sentence(statement.text, Verdict.UNVERIFIED, quotes, statement.gap)
 

@@ -93,9 +93,7 @@ class LLM:
                 if refused is None:
                     raise
                 value = options.pop(refused)
-                self._options = options | (
-                    {"max_completion_tokens": value} if refused == "max_tokens" else {}
-                )
+                self._options = options | ({"max_completion_tokens": value} if refused == "max_tokens" else {})
 
     def _require_whole(self, finish_reason: str | None, prompt_tokens: int, messages: Messages) -> None:
         if finish_reason is None:  # the client raises nothing for this
@@ -122,9 +120,7 @@ class LLM:
             429: "It is busy or the quota is spent; try again later.",
         }.get(error.status_code, "Check the server's log, llm.model and llm.context_tokens.")
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        return (
-            f"The LLM at {self._host} answered {error.status_code} ({self._safe(Exception(said))}). {remedy}"
-        )
+        return f"The LLM at {self._host} answered {error.status_code} ({self._safe(Exception(said))}). {remedy}"
 
     def _safe(self, error: Exception) -> str:
         """Servers quote a wrong key back."""

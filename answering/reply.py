@@ -22,9 +22,7 @@ _MARKS = regex.compile(rf"[ \t]*{_MARK}(?:[ \t]*,?[ \t]*{_MARK})*")
 # Without backticks, only its shape tells an index from a mark: a[1], x_y[0], f(x)[2], argv[1] = ...
 _INDEXED = regex.compile(r"(?:\b[A-Za-z]|_\w*|[a-z]\.[a-z]+|\w\([^()\s]*\)|\b(?:argv|args|arr|array))\Z")
 _CODE = regex.compile(r"`[^`\n]+`")
-_FENCE = regex.compile(
-    r"^[ \t]*(```|~~~).*?(?:\n[ \t]*\1[ \t]*(?=\n|\Z|[\[【［])|\Z)", regex.DOTALL | regex.MULTILINE
-)
+_FENCE = regex.compile(r"^[ \t]*(```|~~~).*?(?:\n[ \t]*\1[ \t]*(?=\n|\Z|[\[【［])|\Z)", regex.DOTALL | regex.MULTILINE)
 _LIST_MARKER = regex.compile(r"[ \t]*(?:[-*•+]|\d{1,3}[.)])[ \t]+")
 _HEADING = regex.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**|[^\p{L}\p{N}]*", regex.DOTALL)
 _REFUSAL = regex.compile(
@@ -109,9 +107,7 @@ def _take_marks(line: str) -> tuple[str, list[tuple[int, int]]]:
         )
         if not in_code and not is_index:
             plain += line[at : found.start()]
-            marks += [
-                (len(plain), number) for numbers in found.captures("numbers") for number in _expand(numbers)
-            ]
+            marks += [(len(plain), number) for numbers in found.captures("numbers") for number in _expand(numbers)]
             at = found.end()
     return plain + line[at:], marks
 

@@ -32,9 +32,7 @@ def write(llm: LLM, question: str, hits: list[Hit]) -> Iterator[Answer]:
         problem = str(error)
     statements = read_reply(reply)
     if not statements:
-        yield Answer(
-            [], hits, problem=problem or "The LLM gave an empty answer. Try again, or another model."
-        )
+        yield Answer([], hits, problem=problem or "The LLM gave an empty answer. Try again, or another model.")
     elif _declines(statements):
         yield Answer([], hits, declined=True)
     else:

@@ -45,9 +45,7 @@ class LocalOnly:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:
-            await PlainTextResponse("Quoth answers only its own page on this machine.", 403)(
-                scope, receive, send
-            )
+            await PlainTextResponse("Quoth answers only its own page on this machine.", 403)(scope, receive, send)
 
 
 def _is_local(headers: Headers) -> bool:
@@ -66,9 +64,7 @@ def reserve(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise QuothError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
-        ) from error
+        raise QuothError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error
 
 
 def run(quoth: Quoth, listener: socket.socket, announce: Callable[[str], None]) -> None:

@@ -87,9 +87,7 @@ def narrow(place: Place, text: str, start: int, end: int) -> Place:
     if not place.lines or place.lines[1] - place.lines[0] != text.count("\n"):
         return place
     first = place.lines[0]
-    return replace(
-        place, lines=(first + text.count("\n", 0, max(start, 0)), first + text.count("\n", 0, end))
-    )
+    return replace(place, lines=(first + text.count("\n", 0, max(start, 0)), first + text.count("\n", 0, end)))
 
 
 def _cover(ranges: list[tuple[int, int] | None]) -> tuple[int, int] | None:

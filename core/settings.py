@@ -38,9 +38,7 @@ class IngestSettings(Section):
     hidden: bool = Field(False, description="Read hidden files and folders too.")
     gitignore: bool = Field(True, description="Leave out what `.gitignore` files name.")
     outside_links: bool = Field(False, description="Follow links that lead out of the folder.")
-    ocr_language: str = Field(
-        "eng", pattern=r"^\w+(\+\w+)*$", description="Tesseract's language codes, joined by `+`."
-    )
+    ocr_language: str = Field("eng", pattern=r"^\w+(\+\w+)*$", description="Tesseract's language codes, joined by `+`.")
     ocr_data: Folder | None = Field(None, description="A folder of Tesseract `.traineddata` files.")
     max_megabytes: int = Field(500, ge=1, description="Larger files are refused.")
     max_unpacked_megabytes: int = Field(2000, ge=1, description="Files that unpack to more are refused.")

@@ -62,9 +62,7 @@ class _Chunker:
         for number, (setting, tokens) in enumerate(zip(_settings(self._blocks), counts, strict=True)):
             block = self._blocks[number]
             room = self._room(setting) - _SLACK
-            parts = (
-                [(0, len(block.text), tokens)] if tokens <= room else self._splitter.split(block.text, room)
-            )
+            parts = [(0, len(block.text), tokens)] if tokens <= room else self._splitter.split(block.text, room)
             for start, end, size in parts:
                 part = block
                 if end - start < len(block.text):
@@ -99,9 +97,7 @@ class _Chunker:
 
     def _fitting_chunks(self, group: list[_Piece]) -> Iterator[Chunk]:
         start = group[0].start
-        spans = [
-            Span(part.start - start, part.end - start, part.block.kind, part.block.place) for part in group
-        ]
+        spans = [Span(part.start - start, part.end - start, part.block.kind, part.block.place) for part in group]
         chunk = self._chunk(self._text[start : group[-1].end], start, spans, group[0].setting)
         if len(group) == 1 or self._splitter.count(chunk.model_text) <= self._max_tokens:
             yield chunk
@@ -139,9 +135,7 @@ class _Chunker:
         lines = [self._splitter.shorten(name, self._max_tokens // 8) for name in names]
         while len(lines) > 2 and self._splitter.count("\n".join(lines)) > self._max_tokens // 4:
             del lines[1]
-        context = "\n".join(
-            filter(None, [*lines, self._splitter.shorten(setting.columns, self._max_tokens // 3)])
-        )
+        context = "\n".join(filter(None, [*lines, self._splitter.shorten(setting.columns, self._max_tokens // 3)]))
         return context, self._splitter.count(context) + 1 if context else 0
 
 
@@ -151,9 +145,7 @@ def _settings(blocks: list[Block]) -> Iterator[_Setting]:
         if block.kind is Kind.HEADING:
             above = tuple(heading for heading in setting.headings if heading.level < block.level)
             yield _Setting(above, "")
-            setting = _Setting(
-                (*above, Block(Kind.HEADING, block.text[:_LONGEST_HEADING], level=block.level)), ""
-            )
+            setting = _Setting((*above, Block(Kind.HEADING, block.text[:_LONGEST_HEADING], level=block.level)), "")
             continue
         if setting.columns and block.kind is not Kind.ROW:
             setting = _Setting(setting.headings, "")

@@ -56,9 +56,7 @@ class _Walk:
     def inherited_rules(self) -> _Rules:
         """Those of the git repository around the root, but for any that would leave out the root itself."""
         parents = list(self._root.parents)
-        depth = next(
-            (at for at, folder in enumerate([self._root, *parents]) if (folder / ".git").exists()), 0
-        )
+        depth = next((at for at, folder in enumerate([self._root, *parents]) if (folder / ".git").exists()), 0)
         rules = [rule for folder in reversed(parents[:depth]) for rule in self._rules(folder)]
         return [rule for rule in rules if not _ignored_by([rule], self._root / "-", is_folder=False)]
 

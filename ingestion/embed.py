@@ -29,9 +29,7 @@ def embed_pending(workspace: Workspace, generation: Generation, progress: Progre
             vectors = workspace.encoder(generation.recipe).embed_documents([texts[key] for key in digests])
             require_space(workspace.settings.home)
             with catalog.write() as connection:
-                done += chunks.set_vectors(
-                    connection, generation.id, dict(zip(digests, vectors, strict=True))
-                )
+                done += chunks.set_vectors(connection, generation.id, dict(zip(digests, vectors, strict=True)))
         embedded += len(texts)
         index.catch_up()
     index.optimize()

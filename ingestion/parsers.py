@@ -36,9 +36,7 @@ class Parsers:
         finally:
             self._idle.put(worker)
 
-    def each(
-        self, work: Callable[[Item], Result], items: Iterable[Item]
-    ) -> Iterator[tuple[Item, Future[Result]]]:
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Future[Result]]]:
         """Finished work in any order, never more than a few items ahead of the caller."""
         waiting = iter(items)
         running: dict[Future[Result], Item] = {}

@@ -73,9 +73,7 @@ def _plan_root(plan: Plan, root: Path, stored: dict[str, Document], settings: Se
 
     if listing.looks_unmounted and not listing.files and not listing.unreachable and root.is_dir():
         if inside:
-            reason = (
-                "The folder has become empty, so nothing was removed. If that is meant, use `quoth remove`."
-            )
+            reason = "The folder has become empty, so nothing was removed. If that is meant, use `quoth remove`."
             plan.failed.append(Note(source(root), reason))
         else:
             plan.skipped.append(Note(source(root), "an empty folder"))
@@ -83,9 +81,7 @@ def _plan_root(plan: Plan, root: Path, stored: dict[str, Document], settings: Se
     unreachable = [as_text(path) for path, _ in listing.unreachable]
     skipped = [as_text(path) for path, _ in listing.skipped]
     for document in inside:
-        if document.location in plan.candidates or any(
-            is_within(document.location, at) for at in unreachable
-        ):
+        if document.location in plan.candidates or any(is_within(document.location, at) for at in unreachable):
             continue
         # What this walk leaves out stays if it was asked for by a path of its own.
         asked_for = document.root != root_text and any(is_within(document.root, at) for at in skipped)

@@ -26,16 +26,12 @@ def wanted_encoder(workspace: Workspace, collection: Collection | None) -> str:
     with workspace.catalog.read() as connection:
         sizes = documents.characters_by_language(connection, collection.id)
     foreign = sum(size for language, size in sizes.items() if language != ENGLISH)
-    return (
-        defaults.MULTILINGUAL_ENCODER if foreign > _FOREIGN_SHARE * sum(sizes.values()) else defaults.ENCODER
-    )
+    return defaults.MULTILINGUAL_ENCODER if foreign > _FOREIGN_SHARE * sum(sizes.values()) else defaults.ENCODER
 
 
 def needs_multilingual_encoder(workspace: Workspace, collection: Collection) -> bool:
     """The one change of encoder that nobody has to ask for. It is never undone unasked."""
-    unchosen = (
-        not workspace.settings.models.encoder and collection.generation.recipe.encoder == defaults.ENCODER
-    )
+    unchosen = not workspace.settings.models.encoder and collection.generation.recipe.encoder == defaults.ENCODER
     return unchosen and wanted_encoder(workspace, collection) == defaults.MULTILINGUAL_ENCODER
 
 
@@ -43,9 +39,7 @@ def wanted_recipe(workspace: Workspace, collection: Collection | None) -> Recipe
     name = wanted_encoder(workspace, collection)
     encoder = Encoder(workspace.models.load(Task.ENCODE, name))
     tokens = min(workspace.settings.ingest.chunk_tokens, encoder.max_tokens)
-    return Recipe(
-        name, encoder.revision, encoder.dimension, tokens, analyzer.VERSION, tokens * _TERMS_A_TOKEN
-    )
+    return Recipe(name, encoder.revision, encoder.dimension, tokens, analyzer.VERSION, tokens * _TERMS_A_TOKEN)
 
 
 def make_chunks(workspace: Workspace, recipe: Recipe, blocks: list[Block], title: str) -> list[Chunk]:

@@ -16,9 +16,7 @@ from ingestion.recipes import make_chunks
 def reindex(workspace: Workspace, name: str, recipe: Recipe, progress: Progress) -> int:
     """Returns the number of texts that were embedded."""
     try:
-        with FileLock(
-            workspace.settings.home / f"reindex-{workspace.collection(name).id}.lock", blocking=False
-        ):
+        with FileLock(workspace.settings.home / f"reindex-{workspace.collection(name).id}.lock", blocking=False):
             return _rebuild(workspace, workspace.collection(name), recipe, progress)
     except Timeout:
         raise QuothError(f"'{name}' is being reindexed already. Wait for that to end.") from None
@@ -51,6 +49,4 @@ def _rechunk(workspace: Workspace, document: Document, old: Generation, new: Gen
     with workspace.catalog.write() as connection:
         if documents.exists(connection, document.id):
             digests = [chunk.digest for chunk in made] if same_encoder else []
-            chunks.add(
-                connection, new.id, document.id, made, chunks.known_vectors(connection, old.id, digests)
-            )
+            chunks.add(connection, new.id, document.id, made, chunks.known_vectors(connection, old.id, digests))

@@ -45,9 +45,7 @@ def _named(target: str, stored: list[Document]) -> list[Document]:
         return found
     found = [document for document in stored if document.source.endswith(f"/{target}")]
     if len(found) > 1:
-        raise QuothError(
-            f"'{target}' could be {found[0].source} or {found[1].source}. Give its whole source."
-        )
+        raise QuothError(f"'{target}' could be {found[0].source} or {found[1].source}. Give its whole source.")
     if not found:
         raise QuothError(f"No document matches '{target}', so nothing was removed. `quoth list` shows them.")
     return found

@@ -98,11 +98,7 @@ class Job:
         except UnreadableError as error:
             keep_text = not isinstance(error, EmptiedError)
             self._writer.fail(document, str(error), keep_text=keep_text)
-            stale = (
-                " Its last good version stays, marked as stale."
-                if keep_text and old and old.characters
-                else ""
-            )
+            stale = " Its last good version stays, marked as stale." if keep_text and old and old.characters else ""
             report.failed.append(Note(document.source, f"{error}{stale}"))
             return
         if parsed:
@@ -114,9 +110,7 @@ class Job:
     def _keep(self, old: Document, seen: Document) -> None:
         """The text stands; what is known about its file may not."""
         names = ("root", "source", "modified", "stamp", "meta", "error")
-        if changed := {
-            name: getattr(seen, name) for name in names if getattr(seen, name) != getattr(old, name)
-        }:
+        if changed := {name: getattr(seen, name) for name in names if getattr(seen, name) != getattr(old, name)}:
             with self.workspace.catalog.write() as connection:
                 documents.amend(connection, old.id, **changed)
         if "meta" in changed:

@@ -40,18 +40,14 @@ def ingest_texts(workspace: Workspace, name: str, texts: Sequence[Text], progres
         digests = {stored.location: stored.digest for stored in documents.every(connection, collection.id)}
     for done, text in enumerate(texts, 1):
         digest = f"{READERS_VERSION}:{hashlib.sha256(ascii(text).encode()).hexdigest()}"
-        document = Document(
-            text.location, text.location, text.source, "", time.time(), "", digest, text.fields
-        )
+        document = Document(text.location, text.location, text.source, "", time.time(), "", digest, text.fields)
         if digests.get(text.location) == digest:
             report.unchanged += 1
             continue
         # The mark tells the reader the encoding, which it would otherwise have to guess.
         data = (text.text.strip() or text.title).encode("utf-8-sig", errors="replace")
         try:
-            parsed = formats.read(
-                "text.md" if _LOOKS_LIKE_MARKDOWN.search(text.text) else "text.txt", data, Context()
-            )
+            parsed = formats.read("text.md" if _LOOKS_LIKE_MARKDOWN.search(text.text) else "text.txt", data, Context())
         except UnreadableError as error:
             writer.fail(document, str(error), keep_text=False)
             report.failed.append(Note(text.source, str(error)))

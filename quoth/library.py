@@ -51,9 +51,7 @@ class Quoth:
         retry_failed: bool = True,
     ) -> Report:
         """Makes the collection match these files and folders."""
-        fields = {
-            key: [values] if isinstance(values, str) else list(values) for key, values in (meta or {}).items()
-        }
+        fields = {key: [values] if isinstance(values, str) else list(values) for key, values in (meta or {}).items()}
         return Job(self.workspace, self.name, fields, progress, retry_failed).run(paths)
 
     def ingest_texts(self, texts: Sequence[Text], progress: Progress = silent) -> Report:

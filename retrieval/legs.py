@@ -39,9 +39,7 @@ def find_candidates(
             with workspace.index(collection.generation).current() as shard:
                 scores = search(shard, limit)
             with workspace.catalog.read() as connection:
-                positions.update(
-                    chunks.positions(connection, [key for key in scores if key not in positions])
-                )
+                positions.update(chunks.positions(connection, [key for key in scores if key not in positions]))
             distinct = _distinct(scores, positions)
             if len(scores) < limit or len(distinct) >= max(settings.k, wanted / 2) or limit >= _MOST_FETCHED:
                 return dict(islice(distinct.items(), wanted))
@@ -50,11 +48,7 @@ def find_candidates(
     keyword: Scores = {}
     dense: Scores = {}
     # onnxruntime lets go of the GIL, so the keyword leg runs while the query is embedded.
-    vector = (
-        None
-        if settings.mode == "keyword"
-        else _embedding.submit(workspace.encoder(recipe).embed_query, query)
-    )
+    vector = None if settings.mode == "keyword" else _embedding.submit(workspace.encoder(recipe).embed_query, query)
     if settings.mode != "dense":
         with stopwatch("keyword"):
             terms = bm25.query_vector(analyzer.query_terms(query, collection.languages))
@@ -65,9 +59,7 @@ def find_candidates(
             dense = run(lambda shard, limit: shard.dense(embedded, limit, within, settings.exact))
     # Each leg may have met another copy of a text; one of them stands for it in both.
     chosen = {positions[chunk].digest: chunk for chunk in [*dense, *keyword]}
-    return Candidates(
-        keyword, {chosen[positions[key].digest]: score for key, score in dense.items()}, positions
-    )
+    return Candidates(keyword, {chosen[positions[key].digest]: score for key, score in dense.items()}, positions)
 
 
 def _distinct(scores: Scores, positions: dict[int, Position]) -> dict[int, float]:

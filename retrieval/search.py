@@ -26,17 +26,13 @@ _SMALL_BACKLOG = 0.05  # the share of chunks that may lack a dense vector before
 def clean_question(question: str) -> str:
     if len(question) > LONGEST_QUESTION:
         raise UsageError(f"The question is longer than {LONGEST_QUESTION:,} characters. Shorten it.")
-    question = (
-        question.encode(errors="replace").decode().strip()
-    )  # a terminal can pass bytes that are no text
+    question = question.encode(errors="replace").decode().strip()  # a terminal can pass bytes that are no text
     if not question:
         raise UsageError("The question is empty. Type what you want to know.")
     return question
 
 
-def search(
-    workspace: Workspace, name: str, query: str, settings: SearchSettings, filters: Filters
-) -> Results:
+def search(workspace: Workspace, name: str, query: str, settings: SearchSettings, filters: Filters) -> Results:
     query = clean_question(query)
     while True:
         with suppress(RetiredError):
@@ -47,9 +43,7 @@ def relevance(workspace: Workspace, query: str, passages: Sequence[Passage]) -> 
     """The best passage comes first, and its language chooses the model."""
     if not passages:
         return {}
-    scores = workspace.reranker(passages[0].language).score(
-        query, [passage.chunk.model_text for passage in passages]
-    )
+    scores = workspace.reranker(passages[0].language).score(query, [passage.chunk.model_text for passage in passages])
     return {passage.id: score for passage, score in zip(passages, scores, strict=True)}
 
 
@@ -65,9 +59,7 @@ def _search(
         pending = chunks.count(connection, generation.id, only_pending=True)
         far_behind = pending and pending > _SMALL_BACKLOG * chunks.count(connection, generation.id)
         if filters:
-            within = [
-                found.id for found in documents.every(connection, collection.id) if filters.admit(found)
-            ]
+            within = [found.id for found in documents.every(connection, collection.id) if filters.admit(found)]
     if within == []:
         return Results([], pending, "No document passes the filters.")
     notice, legs = "", settings

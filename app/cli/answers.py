@@ -43,7 +43,7 @@ def show_stream(answers: Iterator[Answer]) -> Answer:
 def _show_live(answers: Iterator[Answer]) -> Answer:
     answer = next(answers)  # before the screen is taken over, since models may have to be fetched
     with Live(console=console(), transient=True) as live:
-        for answer in answers:  # noqa: B020
+        for answer in answers:
             live.update(_written(answer, answer.sentences) + plain(answer.draft, "dim italic"))
     if answer.sentences:
         console().print(_written(answer, answer.sentences))
@@ -65,9 +65,7 @@ def _show_piped(answers: Iterator[Answer]) -> Answer:
 def _written(answer: Answer, sentences: Sequence[Sentence]) -> Text:
     text = Text()
     for sentence in sentences:
-        text += plain(
-            (sentence.gap.lstrip() if sentence is answer.sentences[0] else sentence.gap) + sentence.text
-        )
+        text += plain((sentence.gap.lstrip() if sentence is answer.sentences[0] else sentence.gap) + sentence.text)
         if sentence.quotes:
             text.append(f" {answer.marks(sentence)}", "cyan")
         if sentence.verdict in _FLAGS:

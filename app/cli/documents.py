@@ -92,9 +92,7 @@ def list_documents(collection: Collection = None, as_json: Json = False, config:
 
 
 def remove(
-    targets: Annotated[
-        list[str] | None, Argument(metavar="[TARGET]...", help="Paths, sources or patterns.")
-    ] = None,
+    targets: Annotated[list[str] | None, Argument(metavar="[TARGET]...", help="Paths, sources or patterns.")] = None,
     everything: Annotated[bool, Option("--all", help="Remove the whole collection.")] = False,
     collection: Collection = None,
     as_json: Json = False,

@@ -8,9 +8,7 @@ import typer
 from app.cli import documents, questions, serving, terminal
 from core.errors import QuothError, UsageError, first_line
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(documents.ingest)
 app.command()(questions.search)
 app.command()(questions.ask)
@@ -31,9 +29,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def quoth(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Answers questions from your own documents, and shows the words that each answer rests on."""
     terminal.set_up()

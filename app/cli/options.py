@@ -24,25 +24,15 @@ class Fusion(StrEnum):
     RELATIVE = "relative"
 
 
-Collection = Annotated[
-    str | None, Option("--collection", "-c", metavar="NAME", help="The collection to use.")
-]
+Collection = Annotated[str | None, Option("--collection", "-c", metavar="NAME", help="The collection to use.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Config = Annotated[Path | None, Option("--config", help="A settings file to use instead of quoth.toml.")]
 
 Sources = Annotated[list[str] | None, Option("--source", metavar="GLOB", help="Only sources that match.")]
-Types = Annotated[
-    list[str] | None, Option("--type", metavar="EXT", help="Only files of this type, such as pdf.")
-]
-Since = Annotated[
-    datetime | None, Option(formats=["%Y-%m-%d"], help="Only files changed on or after this day.")
-]
-Until = Annotated[
-    datetime | None, Option(formats=["%Y-%m-%d"], help="Only files changed on or before this day.")
-]
-Where = Annotated[
-    list[str] | None, Option("--meta", metavar="KEY=VALUE", help="Only documents with this field.")
-]
+Types = Annotated[list[str] | None, Option("--type", metavar="EXT", help="Only files of this type, such as pdf.")]
+Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Only files changed on or after this day.")]
+Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Only files changed on or before this day.")]
+Where = Annotated[list[str] | None, Option("--meta", metavar="KEY=VALUE", help="Only documents with this field.")]
 
 
 def open_quoth(collection: str | None, config: Path | None, **sections: Any) -> "Quoth":

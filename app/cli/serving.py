@@ -10,9 +10,7 @@ from app.cli.options import Collection, Config, Json, open_quoth
 
 
 def serve(
-    paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH]...", help="Files and folders to index.")
-    ] = None,
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Files and folders to index.")] = None,
     host: Annotated[str, Option(help="A loopback address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8501,
     collection: Collection = None,

@@ -13,9 +13,7 @@ from quoth import QuothError
 def show_answer(answer: Answer) -> None:
     # Never Markdown: it would let a document make the browser fetch any address.
     text = DECLINED if answer.declined else answer.text
-    st.html(
-        f'<p style="white-space: pre-wrap">{escape(text)}<i style="opacity: .6">{escape(answer.draft)}</i></p>'
-    )
+    st.html(f'<p style="white-space: pre-wrap">{escape(text)}<i style="opacity: .6">{escape(answer.draft)}</i></p>')
 
 
 def show_sources(answer: Answer) -> None:

@@ -104,9 +104,7 @@ def set_vectors(connection: Connection, generation_id: int, vectors: Mapping[byt
 
 def count(connection: Connection, generation_id: int, *, only_pending: bool = False) -> int:
     counted = select(func.count()).select_from(chunks).where(chunks.c.generation_id == generation_id)
-    return connection.execute(
-        counted.where(chunks.c.vector.is_(None)) if only_pending else counted
-    ).scalar_one()
+    return connection.execute(counted.where(chunks.c.vector.is_(None)) if only_pending else counted).scalar_one()
 
 
 def any_in(connection: Connection, generation_id: int) -> bool:
@@ -119,9 +117,7 @@ def count_by_document(connection: Connection, generation_id: int) -> dict[int, i
 
 
 def positions(connection: Connection, ids: Sequence[int]) -> dict[int, Position]:
-    found = select(chunks.c.id, documents.c.source, chunks.c.start, chunks.c.digest).select_from(
-        _WITH_DOCUMENT
-    )
+    found = select(chunks.c.id, documents.c.source, chunks.c.start, chunks.c.digest).select_from(_WITH_DOCUMENT)
     return {
         chunk_id: Position(source, start, digest)
         for batch in batches(ids)
@@ -162,9 +158,7 @@ def entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
     ]
 
 
-def changes_after(
-    connection: Connection, generation_id: int, cursor: int, limit: int
-) -> list[tuple[int, int]]:
+def changes_after(connection: Connection, generation_id: int, cursor: int, limit: int) -> list[tuple[int, int]]:
     """Pairs of sequence number and chunk id, oldest first."""
     found = select(changes.c.sequence, changes.c.chunk_id).where(
         changes.c.generation_id == generation_id, changes.c.sequence > cursor
@@ -182,8 +176,6 @@ def _model_text(stored: bytes) -> str:
 
 
 def _log(connection: Connection, changed: Iterable[Sequence[int]]) -> None:
-    if rows := [
-        {"generation_id": generation_id, "chunk_id": chunk_id} for generation_id, chunk_id in changed
-    ]:
+    if rows := [{"generation_id": generation_id, "chunk_id": chunk_id} for generation_id, chunk_id in changed]:
         connection.execute(delete(changes).where(changes.c.chunk_id == bindparam("chunk_id")), rows)
         connection.execute(insert(changes), rows)

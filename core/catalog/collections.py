@@ -33,16 +33,12 @@ class Collection:
     tuned: dict[str, Any]
 
 
-_ACTIVE = select(collections, generations.c.recipe).join(
-    generations, generations.c.id == collections.c.generation_id
-)
+_ACTIVE = select(collections, generations.c.recipe).join(generations, generations.c.id == collections.c.generation_id)
 
 
 def every(connection: Connection) -> list[Collection]:
     return [
-        Collection(
-            row.id, row.name, Generation(row.generation_id, Recipe(**row.recipe)), row.languages, row.tuned
-        )
+        Collection(row.id, row.name, Generation(row.generation_id, Recipe(**row.recipe)), row.languages, row.tuned)
         for row in connection.execute(_ACTIVE.order_by(collections.c.name))
     ]
 

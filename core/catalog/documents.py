@@ -80,16 +80,12 @@ def blocks(connection: Connection, document_id: int) -> list[Block]:
 
 
 def characters_by_language(connection: Connection, collection_id: int) -> dict[str, int]:
-    sizes = select(documents.c.language, func.sum(documents.c.characters)).filter_by(
-        collection_id=collection_id
-    )
+    sizes = select(documents.c.language, func.sum(documents.c.characters)).filter_by(collection_id=collection_id)
     return dict(connection.execute(sizes.group_by(documents.c.language)).all())
 
 
 def without_chunks(connection: Connection, collection_id: int, generation_id: int) -> list[Document]:
-    chunked = select(chunks.c.id).where(
-        chunks.c.document_id == documents.c.id, chunks.c.generation_id == generation_id
-    )
+    chunked = select(chunks.c.id).where(chunks.c.document_id == documents.c.id, chunks.c.generation_id == generation_id)
     found = select(documents).where(
         documents.c.collection_id == collection_id, documents.c.characters > 0, ~chunked.exists()
     )

@@ -20,9 +20,7 @@ class Lease:
 
     def __init__(self, path: Path, on_release: Callable[[], None]) -> None:
         self._held, self._wanted = (
-            FileLock(
-                path.with_suffix(suffix), _PATIENCE_SECONDS, thread_local=False, poll_interval=_POLL_SECONDS
-            )
+            FileLock(path.with_suffix(suffix), _PATIENCE_SECONDS, thread_local=False, poll_interval=_POLL_SECONDS)
             for suffix in (".held", ".wanted")
         )
         self._on_release = on_release

@@ -70,9 +70,7 @@ class Shard:
     def close(self) -> None:
         self._shard.close()
 
-    def _search(
-        self, query: edge.Query, limit: int, documents: list[int] | None, params: edge.SearchParams
-    ) -> Scores:
+    def _search(self, query: edge.Query, limit: int, documents: list[int] | None, params: edge.SearchParams) -> Scores:
         within = None
         if documents is not None:
             within = edge.Filter(must=[edge.FieldCondition("document", match=edge.MatchAny(documents))])

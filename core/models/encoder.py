@@ -6,8 +6,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from core.errors import ModelError
-from core.models.network import Floats
-from core.models.network import Model
+from core.models.network import Floats, Model
 
 
 class Encoder:
@@ -37,6 +36,6 @@ class Encoder:
     def _embed(self, texts: Sequence[str], prompt: str) -> Floats:
         vectors = np.stack(self._network.run(texts, prompt)).astype(np.float32)
         if not np.isfinite(vectors).all():  # Qdrant would store them and rank by chance
-            raise ModelError(f"{self.name} gave a vector that is not numbers. Choose another models.encoder.")
+            raise ModelError(f"{self._model.name} gave a vector that is not numbers. Choose another models.encoder.")
         unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return unit

@@ -21,9 +21,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
         folder = Path(name).expanduser()
         found = _digest(folder)
         if revision not in (None, found):
-            raise ModelError(
-                f"The model in {name} has changed since the collection was built. Run `quoth reindex`."
-            )
+            raise ModelError(f"The model in {name} has changed since the collection was built. Run `quoth reindex`.")
         return folder, found
     try:
         folder = _snapshot(name, revision, _WANTED)
@@ -42,9 +40,7 @@ def _snapshot(name: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     with suppress(LocalEntryNotFoundError):  # also raised for a download that was interrupted
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=True)
-        )
+        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=True))
     return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
 
 

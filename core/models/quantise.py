@@ -32,9 +32,7 @@ def _pack_vocabulary(model: onnx.ModelProto) -> None:
         values = numpy_helper.to_array(table)
         scales = np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
         table.CopyFrom(numpy_helper.from_array(np.round(values / scales).astype(np.int8), table.name))
-        stored, rows, floats, factors = (
-            f"{node.name}_{role}" for role in ("scales", "rows", "floats", "factors")
-        )
+        stored, rows, floats, factors = (f"{node.name}_{role}" for role in ("scales", "rows", "floats", "factors"))
         model.graph.initializer.append(numpy_helper.from_array(scales, stored))
         unpacking = [
             helper.make_node("Cast", [rows], [floats], to=onnx.TensorProto.FLOAT),

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.models.network import Floats
-from core.models.network import Model
+from core.models.network import Floats, Model
 
 _LONGEST_ANSWER = 60  # tokens
 

@@ -95,9 +95,7 @@ def _export(task: Task, name: str, revision: str, folder: Path) -> None:
             errors="replace",
         )
         if child.returncode < 0:
-            raise ModelError(
-                f"Preparing {name} was killed. Free some memory, or set models.runtime to torch."
-            )
+            raise ModelError(f"Preparing {name} was killed. Free some memory, or set models.runtime to torch.")
         if child.returncode:
             raise _unloadable(name, child.stderr.strip().rpartition("\n")[2])
         draft.rename(folder)

@@ -58,9 +58,7 @@ class TorchNetwork:
             if self.task is Task.ENCODE:
                 return list(self.model.encode(list(inputs), prompt=prompt, show_progress_bar=False))
             if self.task is Task.CLASSIFY:
-                logits = self.model.predict(
-                    list(inputs), activation_fn=torch.nn.Identity(), show_progress_bar=False
-                )
+                logits = self.model.predict(list(inputs), activation_fn=torch.nn.Identity(), show_progress_bar=False)
                 return [np.atleast_1d(row) for row in logits]
             return [self._read(*pair) for pair in inputs]
 
@@ -74,8 +72,6 @@ class TorchNetwork:
         return torch.stack([output.start_logits, output.end_logits], dim=-1)
 
     def _read(self, *pair: str) -> Floats:
-        features = self._pretrained(
-            *pair, truncation=True, max_length=self.traits.max_tokens, return_tensors="pt"
-        )
+        features = self._pretrained(*pair, truncation=True, max_length=self.traits.max_tokens, return_tensors="pt")
         logits: Floats = self.forward(features.to(self.model.device))[0].cpu().numpy()
         return logits

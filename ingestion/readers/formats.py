@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from core.documents import Kind, Parsed
-from core.errors import QuothError, UnreadableError, first_line
+from core.errors import EmptiedError, QuothError, UnreadableError, first_line
 from ingestion.readers.context import Context, Reader
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
@@ -18,6 +18,7 @@ EXTENSIONS_BY_MODULE = {
     "text": (".log", ".text", ".txt"),
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
+_PLAIN_MODULES = {"code", "delimited", "html", "markdown", "records", "rst", "text"}
 
 # Controls, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
@@ -35,8 +36,10 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
     """The file's blocks. Whatever goes wrong is an UnreadableError, whose message does not name the file."""
     if not is_supported(name):
         raise UnreadableError("Quoth does not read this format. Save it as PDF, Markdown or plain text.")
+    # Text can be emptied on purpose. Any other file without text is a broken one.
+    no_text = EmptiedError if _MODULES[_extension(name)] in _PLAIN_MODULES else UnreadableError
     if not data:
-        raise UnreadableError("The file is empty. Copy or download it again.")
+        raise no_text("The file is empty. If it should not be, copy or download it again.")
     reader: Reader = importlib.import_module(f"{__package__}.{_MODULES[_extension(name)]}").read
     try:
         parsed = _normalized(reader(data, context))
@@ -51,7 +54,7 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
             f"It could not be read ({first_line(error)}). Open it in its own program and save a new copy."
         ) from error
     if not parsed.blocks:
-        raise UnreadableError("No text was found in it. If it is a scan, scan it again more sharply.")
+        raise no_text("No text was found in it. If it is a scan, scan it again more sharply.")
     return parsed
 
 

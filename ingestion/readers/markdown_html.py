@@ -9,8 +9,7 @@ _BREAKING = re.compile(
     "|thead|tr|ul"
 )
 _INLINE = re.compile(
-    "a|abbr|b|big|cite|code|del|dfn|em|font|i|img|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup|tt|u"
-    "|var|wbr"
+    "a|abbr|b|big|cite|code|del|dfn|em|font|i|img|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup|tt|u|var|wbr"
 )
 # Real tags, but also words that people write as placeholders: "cp <source> <output>".
 _ONLY_WITH_ATTRIBUTES = re.compile(
@@ -41,9 +40,7 @@ def tag_text(tag: str) -> str:
     if name == "img" and (alt := _ALT.search(attributes)):
         return html.unescape(alt[2])
     is_marked_as_tag = "=" in attributes or tag.startswith("</")
-    return (
-        "" if _INLINE.fullmatch(name) or (_ONLY_WITH_ATTRIBUTES.fullmatch(name) and is_marked_as_tag) else tag
-    )
+    return "" if _INLINE.fullmatch(name) or (_ONLY_WITH_ATTRIBUTES.fullmatch(name) and is_marked_as_tag) else tag
 
 
 def html_text(source: str) -> str:

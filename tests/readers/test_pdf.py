@@ -78,9 +78,7 @@ def test_headings_paragraphs_and_items():
     assert parsed.title == "Harbour Rules"
 
 
-@pytest.mark.parametrize(
-    ("stated", "title"), [("The harbour opens", "The harbour opens"), ("Draft 3.doc", "")]
-)
+@pytest.mark.parametrize(("stated", "title"), [("The harbour opens", "The harbour opens"), ("Draft 3.doc", "")])
 def test_a_stated_title_counts_only_if_the_page_shows_it(stated, title):
     assert parse(typeset(Paragraph(FIRST), title=stated)).title == title
 
@@ -251,9 +249,7 @@ def test_more_than_a_thousand_pages():
     data = drawn(*[lambda canvas: canvas.drawString(72, 700, f"Entry {canvas.getPageNumber()}.")] * 1020)
     steps = []
     blocks = parse(data, keep_alive=lambda: steps.append(1)).blocks
-    assert [(block.place.page, block.text) for block in blocks] == [
-        (n, f"Entry {n}.") for n in range(1, 1021)
-    ]
+    assert [(block.place.page, block.text) for block in blocks] == [(n, f"Entry {n}.") for n in range(1, 1021)]
     assert len(steps) >= 10
     with pytest.raises(UnreadableError, match="1,020 pages, and the limit is 1,000"):
         parse(data, max_pages=1000, keep_alive=pytest.fail)
@@ -278,9 +274,7 @@ def test_no_layout_loses_a_word(seed):
     def draw(canvas):
         lefts = chance.sample(range(40, 480, 110), chance.randint(1, 4))
         for y in range(680, chance.randint(120, 660), -chance.choice([12, 14, 24])):
-            canvas.setFont(
-                chance.choice(["Helvetica", "Helvetica-Bold", "Courier"]), chance.choice([8, 8, 11])
-            )
+            canvas.setFont(chance.choice(["Helvetica", "Helvetica-Bold", "Courier"]), chance.choice([8, 8, 11]))
             if chance.random() < 0.2:
                 canvas.line(30, y - 3, 580, y - 3)
             for left in chance.sample(lefts, chance.randint(0, len(lefts))):

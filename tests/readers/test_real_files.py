@@ -10,9 +10,7 @@ from ingestion.readers import formats
 from ingestion.readers.context import Context
 
 DATA = Path(__file__).parents[2].parent / "shared" / "data"
-pytestmark = pytest.mark.skipif(
-    not DATA.is_dir(), reason="the sample documents are not beside the repository"
-)
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the sample documents are not beside the repository")
 
 
 @cache

@@ -65,9 +65,7 @@ def test_wrapped_items_keep_their_numbers():
 
 
 def test_a_number_that_wrapping_put_first_is_no_item():
-    source = (
-        "The limit for each member was raised last year to\n12. Nobody has asked for more since that time."
-    )
+    source = "The limit for each member was raised last year to\n12. Nobody has asked for more since that time."
     assert read(source) == [("paragraph", source.replace("\n", " "), (1, 2))]
 
 

@@ -85,8 +85,7 @@ def _parts_columns(lines: list[Line], x: float, rules: Rules) -> bool:
     # Beside prose there may be a figure or a table. Unlike a table's cells, its lines keep their own pace.
     prose, other = (lefts, rights) if is_left_prose else (rights, lefts)
     level = sum(
-        any(abs(mine[0].middle - theirs[0].middle) < 0.2 * theirs[0].size for theirs in prose)
-        for mine in other
+        any(abs(mine[0].middle - theirs[0].middle) < 0.2 * theirs[0].size for theirs in prose) for mine in other
     )
     return len(prose) >= 6 and level < 0.6 * len(other) and _width(other) > 0.6 * _width(prose)
 
@@ -105,16 +104,13 @@ def _is_prose(cells: list[Span]) -> bool:
     wordy = [
         cell
         for cell in cells
-        if cell.width >= _NARROWEST_COLUMN * cell.size
-        and sum(map(str.isalpha, cell.text)) > len(cell.text) / 2
+        if cell.width >= _NARROWEST_COLUMN * cell.size and sum(map(str.isalpha, cell.text)) > len(cell.text) / 2
     ]
     if len(wordy) < max(2, 0.55 * len(cells)):
         return False
     # In a script without capitals, only a line that fills its column shows that the text runs on.
     full = max(0.9 * max(cell.width for cell in wordy), 1.5 * _NARROWEST_COLUMN * wordy[0].size)
-    run_on = sum(
-        cell.text[0].islower() or (starts_mid_sentence(cell.text) and cell.width > full) for cell in wordy
-    )
+    run_on = sum(cell.text[0].islower() or (starts_mid_sentence(cell.text) and cell.width > full) for cell in wordy)
     is_wide = median(cell.width / cell.size for cell in wordy) >= _WIDER_THAN_MOST_CELLS
     return run_on >= 0.25 * len(wordy) or (is_wide and len(wordy) > 2)
 

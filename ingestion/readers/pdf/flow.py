@@ -119,9 +119,7 @@ class Flow:
 
     def _rows(self, rows: list[Row], columns: list[Column], layer: Layer) -> Iterator[Block]:
         for row in rows:
-            cells = (
-                [span.text for span in row.cells.get(index, [])] or [""] for index in range(len(columns))
-            )
+            cells = ([span.text for span in row.cells.get(index, [])] or [""] for index in range(len(columns)))
             texts = (reduce(lambda text, rest: join(text, rest, self._style), cell) for cell in cells)
             yield Block(Kind.ROW, join_cells(texts), layer.place(row.spans))
 

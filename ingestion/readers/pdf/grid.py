@@ -94,9 +94,7 @@ def _is_ruled_between(column: Column, following: Column, line: Line) -> bool:
 def place_cells(line: Line, columns: Sequence[Column]) -> Row:
     row = Row()
     for index, cell in enumerate(line.cells):
-        row.cells.setdefault(index if len(line.cells) == len(columns) else nearest(cell, columns), []).append(
-            cell
-        )
+        row.cells.setdefault(index if len(line.cells) == len(columns) else nearest(cell, columns), []).append(cell)
     return row
 
 

@@ -139,11 +139,8 @@ def _are_groups_meant(groups: list[list[int]], line: Line, below: Line, columns:
         return True
     if below is not line and len(lower) < len(columns) - 1 and not _even_groups(below, columns):
         return False  # a ragged line below shows that this is only the top of one tall name
-    shares = (
-        (cell, columns[group[0] : group[-1] + 1]) for cell, group in zip(line.cells, groups, strict=True)
-    )
+    shares = ((cell, columns[group[0] : group[-1] + 1]) for cell, group in zip(line.cells, groups, strict=True))
     return all(
-        own[0] is columns[0]
-        or abs(cell.centre - _centre(own)) <= max(cell.size, (own[-1].right - own[0].left) / 5)
+        own[0] is columns[0] or abs(cell.centre - _centre(own)) <= max(cell.size, (own[-1].right - own[0].left) / 5)
         for cell, own in shares
     )

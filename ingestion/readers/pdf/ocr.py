@@ -59,9 +59,7 @@ def recognize(data: bytes, page: ParsedPage, context: Context) -> tuple[ParsedPa
 
 
 def is_blank(data: bytes, page: ParsedPage) -> bool:
-    parser = LiteParse(
-        ocr_enabled=False, target_pages=str(page.page_num), extract_screenshots=True, dpi=36, quiet=True
-    )
+    parser = LiteParse(ocr_enabled=False, target_pages=str(page.page_num), extract_screenshots=True, dpi=36, quiet=True)
     return all(picture.is_solid_fill for picture in parser.parse(data).screenshots)
 
 

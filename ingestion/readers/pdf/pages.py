@@ -70,9 +70,7 @@ def _length(items: list[TextItem]) -> int:
 def _spans(items: list[TextItem], angle: int, page: ParsedPage) -> Iterator[Span]:
     scanned_heights = [item.height for item in items if item.confidence is not None for _ in item.text]
     usual_height = median(scanned_heights) if scanned_heights else 0
-    has_misread_bullets = (
-        scanned_heights and sum(bool(_MISREAD_BULLET.match(item.text)) for item in items) > 2
-    )
+    has_misread_bullets = scanned_heights and sum(bool(_MISREAD_BULLET.match(item.text)) for item in items) > 2
     for item in items:
         font = item.font_name or ""
         face = [bool(pattern.search(font)) for pattern in (_BOLD, _ITALIC, _MONOSPACED)]

@@ -100,8 +100,7 @@ def _runs(lines: list[Span]) -> Iterator[list[Span]]:
     leadings = [
         leading
         for above, line in pairwise(lines)
-        if starts_mid_sentence(line.text)
-        and 0.8 < (leading := (line.middle - above.middle) / line.size) < 2.6
+        if starts_mid_sentence(line.text) and 0.8 < (leading := (line.middle - above.middle) / line.size) < 2.6
     ]
     usual = median_low(leadings) if leadings else _USUAL_LEADING
     run = lines[:1]

@@ -23,8 +23,7 @@ def read(data: bytes, context: Context) -> Parsed:
     opened = _open(data)
     if opened.total_pages > context.max_pages:
         raise UnreadableError(
-            f"It has {opened.total_pages:,} pages, and the limit is {context.max_pages:,}. "
-            "Split it or raise the limit."
+            f"It has {opened.total_pages:,} pages, and the limit is {context.max_pages:,}. Split it or raise the limit."
         )
     parser = LiteParse(
         ocr_enabled=False,
@@ -93,9 +92,7 @@ def _open(data: bytes) -> ParseResult:
         raise UnreadableError(f"The PDF is {cause}. Copy or download it again.") from error
 
 
-def _read_pages(
-    data: bytes, pages: list[ParsedPage], context: Context, unread: list[int]
-) -> list[list[Layer]]:
+def _read_pages(data: bytes, pages: list[ParsedPage], context: Context, unread: list[int]) -> list[list[Layer]]:
     found: dict[int, list[Layer]] = {}
     sideways: dict[int, int] = {}
     for page in pages:

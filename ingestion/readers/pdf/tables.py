@@ -91,8 +91,7 @@ def _is_table(lines: list[Line], is_at_top: bool) -> bool:
         return False
     is_ruled = any(row.rules.xs(row.whole.middle, row.cells[0].right, row.whole.right) for row in rows)
     clear = sum(
-        any(cell.left - before.right > _CLEAR_GAP * cell.size for before, cell in pairwise(row.cells))
-        for row in rows
+        any(cell.left - before.right > _CLEAR_GAP * cell.size for before, cell in pairwise(row.cells)) for row in rows
     )
     return is_ruled or clear > len(rows) / 2 or sum(map(has_figures, tidy)) > 2
 

@@ -32,20 +32,14 @@ def _stated_titles(data: bytes, xmp: str) -> Iterator[str]:
         yield html.unescape(match[1])
     # liteparse does not give the Info dictionary's title. Where it is not compressed, it is easy to find.
     reference = _INFO.match(data, max(data.rfind(b"/Info "), 0))
-    start = (
-        max(data.rfind(end + b"%b %b obj" % reference.groups()) for end in (b"\n", b"\r"))
-        if reference
-        else -1
-    )
+    start = max(data.rfind(end + b"%b %b obj" % reference.groups()) for end in (b"\n", b"\r")) if reference else -1
     if start >= 0 and (title := _INFO_TITLE.search(data, start, data.find(b"endobj", start))):
         raw = bytes.fromhex(title[2].decode()) if title[2] else _unescape(title[1] or b"")
         yield raw.decode("utf-16" if raw.startswith(codecs.BOM_UTF16_BE) else "latin-1", errors="replace")
 
 
 def _unescape(string: bytes) -> bytes:
-    return re.sub(
-        rb"\\(?:([0-7]{1,3})|(.))", lambda match: match[2] or bytes([int(match[1], 8) % 256]), string
-    )
+    return re.sub(rb"\\(?:([0-7]{1,3})|(.))", lambda match: match[2] or bytes([int(match[1], 8) % 256]), string)
 
 
 def _letters(text: str) -> str:

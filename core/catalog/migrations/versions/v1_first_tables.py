@@ -23,9 +23,7 @@ def upgrade() -> None:
     _numbered(
         "documents",
         _reference("collection"),
-        *_required(
-            sa.Text(), "location", "root", "source", "file_type", "stamp", "digest", "title", "language"
-        ),
+        *_required(sa.Text(), "location", "root", "source", "file_type", "stamp", "digest", "title", "language"),
         *_required(sa.Double(), "modified"),
         *_required(sa.BigInteger(), "characters"),
         *_required(sa.JSON(), "meta", "fields", "warnings"),
@@ -34,9 +32,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "contents",
-        sa.Column(
-            "document_id", sa.Integer, sa.ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True
-        ),
+        sa.Column("document_id", sa.Integer, sa.ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
         *_required(sa.LargeBinary(), "blocks"),
     )
     _numbered(

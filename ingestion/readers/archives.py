@@ -1,0 +1,31 @@
+"""Opens the ZIP files that Office documents and books are, within the limit on unpacked size."""
+
+import io
+import zipfile
+
+from core.errors import UnreadableError
+from ingestion.readers.context import Context
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+
+
+def open_archive(data: bytes, context: Context, kind: str) -> zipfile.ZipFile:
+    """`kind` names what the file should be, such as "Word document"."""
+    if data.startswith(_COMPOUND_FILE):
+        raise UnreadableError(
+            "It is locked with a password. Save a copy without one."
+            if "EncryptedPackage".encode("utf-16-le") in data
+            else f"It is in an older Office format than its extension says. Save it again as a current {kind}."
+        )
+    if not data.startswith(b"PK"):
+        raise UnreadableError(f"It is no {kind}, whatever its name says. Give it the right extension.")
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except zipfile.BadZipFile as error:
+        raise UnreadableError("It is cut short or damaged. Copy or download it again.") from error
+    if sum(member.file_size for member in archive.infolist()) > context.max_unpacked_bytes:
+        raise UnreadableError(
+            f"It unpacks to more than {context.max_unpacked_bytes // 10**6} MB. "
+            "Split it, or raise ingest.max_unpacked_megabytes."
+        )
+    return archive
