@@ -12,9 +12,22 @@ from ingestion.readers.context import Context, Reader
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
 EXTENSIONS_BY_MODULE = {
+    "code": (
+        *(".bash", ".bat", ".c", ".cc", ".cfg", ".cjs", ".conf", ".cpp", ".cs", ".css", ".dart", ".ex", ".go"),
+        *(".gradle", ".graphql", ".h", ".hpp", ".hs", ".ini", ".java", ".jl", ".js", ".jsx", ".kt", ".lua", ".mjs"),
+        *(".php", ".pl", ".properties", ".proto", ".ps1", ".py", ".pyi", ".r", ".rb", ".rs", ".scala", ".scss"),
+        *(".sh", ".sql", ".svelte", ".swift", ".tex", ".tf", ".toml", ".ts", ".tsx", ".vue", ".xml", ".yaml"),
+        *(".yml", ".zsh"),
+    ),
+    "docx": (".docx",),
+    "eml": (".eml",),
+    "epub": (".epub",),
+    "html": (".htm", ".html", ".xhtml"),
     "image": (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"),
     "markdown": (".markdown", ".md", ".mdx"),
     "pdf": (".pdf",),
+    "pptx": (".pptx",),
+    "rst": (".rst",),
     "text": (".log", ".text", ".txt"),
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}

@@ -1,0 +1,71 @@
+"""Writes out in a Word document's XML what mammoth would lose: numbers, custom headings, equations."""
+
+from lxml import etree
+
+from ingestion.readers.docx_styles import Styles, attribute, value
+from ingestion.readers.html_tree import Element
+
+STYLE_MAP = "\n".join(
+    [
+        "p.QuothTitle => h1.title:fresh",
+        "p.QuothItem => ol[type='none'] > li:fresh",
+        *(f"p.QuothHeading{level} => h{min(level, 6)}:fresh" for level in range(1, 10)),
+        "br[type='page'] => br",
+        "br[type='column'] => br",
+    ]
+)
+_AROUND_MATH = {"sup": ("^(", ")"), "sub": ("_(", ")"), "num": ("(", ")"), "den": ("/(", ")"), "rad": ("√(", ")")}
+_AROUND_MATH["d"] = ("(", ")")
+
+
+def prepare(root: Element, styles: Styles) -> None:
+    word = root.tag[: root.tag.index("}") + 1]
+    # A text box is stored twice, and mammoth reads the fallback.
+    for choice in list(root.iter("{*}Choice")):
+        choice.clear()
+    for equation in list(root.iter("{*}oMathPara", "{*}oMath")):
+        text = _linear(equation)
+        equation.clear()
+        equation.tag = f"{word}r"
+        etree.SubElement(equation, f"{word}t").text = text
+    for run in list(root.iter(f"{word}r")):
+        hiding = run.find(f"{word}rPr/{word}vanish")
+        if hiding is not None and attribute(hiding, "val") not in ("0", "false"):
+            etree.strip_elements(run, f"{word}t")
+    for row in list(root.iter(f"{word}tr")):
+        for _ in range(min(int(value(row, "trPr/gridBefore") or 0), 63)):
+            row.insert(0, etree.Element(f"{word}tc"))
+    for paragraph in list(root.iter(f"{word}p")):
+        if paragraph.find(f"{word}pPr/{word}rPr/{word}del") is None:
+            _label(paragraph, styles, word)
+    # Mammoth gives up on a table's merged cells if anything but rows and cells lies in it.
+    etree.strip_elements(root, f"{word}bookmarkStart")
+
+
+def _label(paragraph: Element, styles: Styles, word: str) -> None:
+    marker, level = styles.next_marker(paragraph), styles.heading_level(paragraph)
+    if styles.is_title(paragraph):
+        style = "QuothTitle"
+    elif level or marker:
+        style = f"QuothHeading{level}" if level else "QuothItem"
+    else:
+        style = "QuothPlain"
+    for properties in paragraph.findall(f"{word}pPr"):
+        paragraph.remove(properties)
+    # A bare number is kept only in a table, where it may be all that its cell shows.
+    if marker and paragraph.xpath(".//*[local-name()='t'] or parent::*[local-name()='tc']"):
+        paragraph.insert(0, etree.Element(f"{word}r"))
+        etree.SubElement(paragraph[0], f"{word}t").text = f"{marker} "
+    paragraph.insert(0, etree.Element(f"{word}pPr"))
+    etree.SubElement(paragraph[0], f"{word}pStyle").set(f"{word}val", style)
+
+
+def _linear(element: Element) -> str:
+    name = etree.QName(element).localname
+    if name in ("t", "del"):
+        return element.text or ""
+    text = "".join(map(_linear, element.iterchildren("*")))
+    if name == "nary":
+        return (value(element, "naryPr/chr") or "∫") + text
+    before, after = _AROUND_MATH.get(name, ("", ""))
+    return before + text + after if text else ""

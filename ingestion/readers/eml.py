@@ -1,0 +1,158 @@
+"""Mail messages, with their attachments."""
+
+import email
+import email.policy
+import mimetypes
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from email.message import EmailMessage
+from email.utils import getaddresses, parsedate_to_datetime
+
+from core.documents import Block, Kind, Parsed, Place
+from core.errors import UnreadableError
+from ingestion.readers import formats
+from ingestion.readers.context import Context
+from ingestion.readers.decoding import decode
+from ingestion.readers.html_furniture import hidden_elements
+from ingestion.readers.html_tree import parse_html
+from ingestion.readers.html_walker import walk
+from ingestion.readers.text import read as read_text
+
+_HEADERS = ("Subject", "From", "To", "Cc", "Date")
+_DEEPEST = 8
+_QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+# An attached message comes back here through `formats.read`, which knows nothing of depth.
+_depth = ContextVar("depth", default=0)
+
+
+def read(data: bytes, context: Context) -> Parsed:
+    if _depth.get() > _DEEPEST:
+        raise UnreadableError(f"It lies inside more than {_DEEPEST} other messages. Save it as a file of its own.")
+    message = _parse(data)
+    headers = {name: text for name in _HEADERS if (text := _header(message, name))}
+    blocks = [Block(Kind.PARAGRAPH, "\n".join(f"{name}: {text}" for name, text in headers.items()))] if headers else []
+    warnings: list[str] = []
+    token = _depth.set(_depth.get() + 1)
+    try:
+        # The body first, even where a program has put attachments in the middle of it.
+        for part in sorted(_parts(message), key=lambda part: not _is_body(part)):
+            name = "" if _is_body(part) else _name(part)
+            try:
+                parsed = _attachment(part, name, context) if name else Parsed(_body(part, context))
+            except UnreadableError as error:
+                parsed = Parsed([], warnings=[str(error)])
+            blocks += _within(name, parsed.blocks)
+            warnings += [f"{f'Attachment {name}' if name else 'Body'}: {warning}" for warning in parsed.warnings]
+            context.keep_alive()
+    finally:
+        _depth.reset(token)
+    return Parsed(blocks, headers.get("Subject", ""), _fields(headers), warnings)
+
+
+def _parse(data: bytes) -> EmailMessage:
+    # Each part names its own charset, unless an editor has saved the whole message as UTF-16.
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = decode(data).encode()
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
+    if not any(name in message for name in (*_HEADERS, "Content-Type")):
+        raise UnreadableError("It is no mail message, whatever its name says. Give it the right extension.")
+    return message
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    try:
+        return ", ".join(map(str, message.get_all(name, [])))
+    except (AttributeError, IndexError, TypeError, ValueError):  # the library's, on malformed addresses
+        return ", ".join(text for key, text in message.raw_items() if key.lower() == name.lower())
+
+
+def _fields(headers: dict[str, str]) -> dict[str, list[str]]:
+    fields = {}
+    for name in ("From", "To", "Cc"):
+        if name in headers:
+            people = getaddresses([headers[name]])
+            fields[name.lower()] = [text for person in people for text in person if text] or [headers[name]]
+    with suppress(ValueError):
+        fields["date"] = [parsedate_to_datetime(headers.get("Date", "")).date().isoformat()]
+    return fields
+
+
+def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+        is_logo = part.get_content_maintype() == "image" and "Content-ID" in part and not part.is_attachment()
+        if not (is_logo and len(_content(part)) < 20_000) and not part.get_content_subtype().endswith("-signature"):
+            yield part
+        return
+    children = [list(_parts(child)) for child in part.iter_parts() if isinstance(child, EmailMessage)]
+    if part.get_content_subtype() == "alternative" and children:
+        # The richest version comes last. The plain one is often a stub, or has lost the tables.
+        chosen = next((child for child in reversed(children) if any(map(_says_something, child))), children[0])
+        children = [[leaf for leaf in child if child is chosen or not _is_body(leaf)] for child in children]
+    yield from (leaf for child in children for leaf in child)
+
+
+def _is_body(part: EmailMessage) -> bool:
+    # A multipart whose boundary is broken is left as text.
+    is_text = part.get_content_type() in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
+    return is_text and not part.is_attachment() and not part.get_filename()
+
+
+def _says_something(part: EmailMessage) -> bool:
+    with suppress(UnreadableError):
+        return _is_body(part) and bool(_body(part, Context()))
+    return False
+
+
+def _content(part: EmailMessage) -> bytes:
+    if part.is_multipart():
+        return b"".join(inner.as_bytes() for inner in part.get_payload() if isinstance(inner, EmailMessage))
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _declared_text(part: EmailMessage) -> str | None:
+    """None where the part names no charset, or one that is unknown or untrue."""
+    charset = part.get_content_charset() or ""
+    with suppress(LookupError, ValueError):
+        # What mail calls Latin-1 has Windows' quotation marks and euro sign.
+        return _content(part).decode("cp1252" if charset == "iso-8859-1" else charset)
+    return None
+
+
+def _body(part: EmailMessage, context: Context) -> list[Block]:
+    if not _content(part).strip():
+        return []
+    text = (_declared_text(part) or decode(_content(part))).replace("\r\n", "\n")
+    if part.get_content_subtype() == "html":
+        root = parse_html(text)
+        return walk(root, hidden_elements(root))
+    text = _QUOTE_MARKS.sub(lambda marks: marks[0] if text[marks.end() : marks.end() + 1].isdigit() else "", text)
+    if str(part.get_param("format")).lower() == "flowed":
+        text = re.sub(r"(?<!^--) \n(?=.)", "" if part.get_param("delsp") == "yes" else " ", text, flags=re.MULTILINE)
+    # Lines of the decoded body are not lines of the file.
+    return [replace(block, place=Place()) for block in read_text(text.encode("utf-8-sig"), context).blocks]
+
+
+def _name(part: EmailMessage) -> str:
+    name = " ".join((part.get_filename() or "attachment").split())
+    if part.get_content_type() == "message/rfc822":
+        return name if name.lower().endswith(".eml") else f"{name}.eml"
+    return name if "." in name else name + (mimetypes.guess_extension(part.get_content_type()) or "")
+
+
+def _attachment(part: EmailMessage, name: str, context: Context) -> Parsed:
+    text = _declared_text(part) if part.get_content_type() == "text/plain" and name.endswith(".txt") else None
+    return formats.read(name, text.encode("utf-8-sig") if text else _content(part), context)
+
+
+def _within(name: str, blocks: list[Block]) -> list[Block]:
+    if name and blocks and blocks[0].level != 1:
+        # Or its text would be filed under the last heading of what came before.
+        blocks = [Block(Kind.HEADING, name, level=1), *blocks]
+    return [
+        replace(block, place=replace(block.place, part=" / ".join(filter(None, [name, block.place.part])) or None))
+        for block in blocks
+    ]
