@@ -23,12 +23,17 @@ EXTENSIONS_BY_MODULE = {
     "eml": (".eml",),
     "epub": (".epub",),
     "html": (".htm", ".html", ".xhtml"),
+    "delimited": (".csv", ".tsv"),
     "image": (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"),
     "markdown": (".markdown", ".md", ".mdx"),
+    "ods": (".ods",),
     "pdf": (".pdf",),
+    "records": (".json", ".jsonl", ".ndjson"),
     "pptx": (".pptx",),
     "rst": (".rst",),
     "text": (".log", ".text", ".txt"),
+    "xls": (".xls",),
+    "xlsx": (".xlsm", ".xlsx"),
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
 _PLAIN_MODULES = {"code", "delimited", "html", "markdown", "records", "rst", "text"}

@@ -1,0 +1,238 @@
+"""Tells a grid's titles and column names from its data, by what the cells show."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from core.documents import join_cells
+
+LOOKAHEAD = 30  # rows that a decision may look at, which keeps the work linear
+_MOST_LEVELS = 3
+_LONGEST_NAME = 200
+_LONGEST_LONE_NAME = 40
+
+_PERIOD = re.compile(r"(19|20)\d\d|\d{1,4}([-/.])\d\d?\2\d{1,4}([ T].*)?|(\d\d?[- ])?[A-Z][a-z]{2}[- ]\d\d(\d\d)?")
+_FIGURE = re.compile(r"[-+−(\s]*([$€£¥₹]|[A-Z]{3} )?[-(\s]*[.,]?\d[\d\s.,:'’/-]*([eE][-+]?\d+)?[%$€£¥₹)\s-]*")
+_NO_VALUE = re.compile(r"[-–—?.]+|n/?a|n\.a\.|nan|null|none|tb[acd]|unknown|#.+[!?]|#n/a", re.IGNORECASE)
+_ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
+
+
+@dataclass(slots=True)
+class Row:
+    number: int
+    cells: dict[int, str]  # by column; only those with text
+    merged_to: dict[int, int] | None = None  # the last column of each merged cell
+
+    @property
+    def text(self) -> str:
+        return join_cells(text for _, text in sorted(self.cells.items()))
+
+    def repeats(self, other: "Row") -> bool:
+        return len(self.cells) == len(other.cells) and all(
+            text.casefold() == other.cells.get(column, "").casefold() for column, text in self.cells.items()
+        )
+
+
+class _Shape(Enum):
+    WORDS = auto()
+    VALUE = auto()
+    PERIOD = auto()  # a year or a date, which may be a value or a column's name
+    NOTHING = auto()
+
+
+def count_titles(rows: Sequence[Row]) -> int:
+    """How many rows stand above the table that starts among `rows`."""
+    cells_by_width = Counter(len(row.cells) for row in rows if len(row.cells) > 1 for _ in row.cells)
+    if not cells_by_width:
+        is_set_off = len(rows) > 2 and rows[0].number + 1 < rows[1].number == rows[2].number - 1
+        return int(is_set_off and len(header_rows(rows[1:])) > 0 and " " in rows[0].text)
+    width = cells_by_width.most_common(1)[0][0]
+    return next(index for index in range(len(rows)) if not _is_title(rows[index:], width))
+
+
+def header_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """The leading rows that name the columns: none, one, or one for each level."""
+    levels = 1
+    while levels < min(_MOST_LEVELS, len(rows)) and _groups_columns(rows[levels - 1 :]):
+        levels += 1
+    return rows[:levels] if levels > 1 or _names_columns(rows) else []
+
+
+def column_names(header: Sequence[Row], columns: Sequence[int]) -> dict[int, str]:
+    """Each column's names from the top level down, joined."""
+    names: dict[int, list[str]] = {}
+    for row in header:
+        text, reach = "", 0
+        for column in columns:
+            if column in row.cells:
+                # Without merges, as in CSV, a group's name holds until the next one.
+                is_open = row is not header[-1] and not row.merged_to
+                text, reach = row.cells[column], (row.merged_to or {}).get(column, columns[-1] if is_open else column)
+            is_named = column in row.cells or row is header[-1] or column in header[-1].cells
+            if column <= reach and is_named and text not in names.setdefault(column, []):
+                names[column].append(text)
+    return {column: " ".join(levels) for column, levels in names.items()}
+
+
+def opens_table(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
+    """Whether `rows`, which follow an empty row, leave the table that begins with `earlier`."""
+    titles = next((index for index, row in enumerate(rows) if len(row.cells) > 1), len(rows))
+    rows = rows[titles:]
+    if len(rows) < 2 or not _could_be_names(rows[0]):
+        return False
+    earlier = earlier[count_titles(earlier) :]
+    old_header = header_rows(earlier)
+    old_body = earlier[len(old_header) :]
+    rows = _until_gap(rows)
+    if not any(len(row.cells) > 1 for row in old_body) or not (header := header_rows(rows)):
+        return False
+    names, body = header[-1], rows[len(header) :]
+    if any(names.repeats(level) for level in old_header):
+        return titles > 0
+    old_shapes, shapes = _column_shapes(old_body), _column_shapes(body)
+    over_values = [_shape(text) for column, text in names.cells.items() if old_shapes.get(column) is _Shape.VALUE]
+    if _Shape.VALUE in over_values:
+        return False
+    if over_values.count(_Shape.PERIOD) > 1 or (titles and _Shape.PERIOD in over_values):
+        return True
+    words = [column for column, text in names.cells.items() if _shape(text) is _Shape.WORDS]
+    if not body:
+        return False
+    if any(old_shapes.get(column, _Shape.WORDS) is not _Shape.WORDS for column in words):
+        # One remark in a column of figures, such as "pending", is no header if the row is like the others.
+        return titles > 0 or (not _recurs(names, old_body) and _is_unlike(names, old_shapes, body))
+    old_columns = {column for row in earlier for column in row.cells}
+    return len(words) == len(names.cells) and (
+        any(shapes.get(column, _Shape.WORDS) is not _Shape.WORDS for column in words)
+        or any(_recurs(names, [level]) for level in old_header)
+        or (not _recurs(names, old_body) and (titles > 0 or _has_other_columns(rows, old_body, old_columns)))
+    )
+
+
+def _is_unlike(names: Row, old_shapes: dict[int, _Shape], body: Sequence[Row]) -> bool:
+    """Names are written in one style, while a remark in lower case stands beside capitalized data."""
+    remarks = [text for column, text in names.cells.items() if old_shapes.get(column) is not _Shape.WORDS]
+    return len(remarks) > 1 or not remarks[0].islower() or names.text.islower() or _column_shapes(body) != old_shapes
+
+
+def _has_other_columns(rows: Sequence[Row], old_body: Sequence[Row], old_columns: set[int]) -> bool:
+    columns = {column for row in rows for column in row.cells}
+    always_filled = set.intersection(*(set(row.cells) for row in old_body))
+    return bool(rows[0].cells.keys() - old_columns or always_filled - columns)
+
+
+def _until_gap(rows: Sequence[Row]) -> Sequence[Row]:
+    """As far as the next empty row, unless that one only sets a header off from its data."""
+    gaps = (index for index in range(2, len(rows)) if rows[index].number > rows[index - 1].number + 1)
+    return rows[: next(gaps, len(rows))]
+
+
+def _is_title(rows: Sequence[Row], width: int) -> bool:
+    row, below = rows[0], rows[1:]
+    if len(row.cells) >= width or not below or _groups_columns(rows):
+        return False
+    if len(row.cells) == 1:
+        # In a table of two columns, the corner may be empty.
+        return not (width == 2 and min(row.cells) > min(below[0].cells) and not _names_columns(below))
+    # A line such as "Exported | 3 May" is a title only if a full header comes after it.
+    start = next((index for index, later in enumerate(below) if len(later.cells) >= width), None)
+    if start is None or not _names_columns(below[start:]):
+        return False
+    return (
+        2 * len(row.cells) <= width
+        or _evidence(below[start:]) > 0
+        or any(text.endswith(":") or _shape(text) is not _Shape.WORDS for text in row.cells.values())
+    )
+
+
+def _groups_columns(rows: Sequence[Row]) -> bool:
+    """Whether the first row is an upper level of the header that the second row continues."""
+    upper, lower = rows[0], rows[1]
+    if lower.number > upper.number + 1 or len(lower.cells) < 2 or _Shape.VALUE in map(_shape, upper.cells.values()):
+        return False
+    lacks_corner = min(upper.cells) > min(lower.cells)
+    is_merged = any(right > left for left, right in (upper.merged_to or {}).items())
+    if len(upper.cells) == 1 and not (lacks_corner and is_merged):
+        return False
+    spans = _has_twins(upper) or any(column > min(upper.cells) for column in lower.cells.keys() - upper.cells.keys())
+    if not (is_merged or spans) or not _names_columns(rows[1:]):
+        return False
+    shares_a_cell = any(lower.cells.get(column, text) == text for column, text in upper.cells.items())
+    if is_merged:
+        return lacks_corner or shares_a_cell or _has_twins(lower) or _evidence(rows[1:]) > 0
+    return (lacks_corner or shares_a_cell or _has_twins(lower)) and _evidence(rows[1:]) > 0
+
+
+def _names_columns(rows: Sequence[Row]) -> bool:
+    if not rows or not _could_be_names(rows[0]):
+        return False
+    first, below = rows[0], _until_gap(rows)[1:]
+    if not below:
+        return False
+    if _evidence(rows) > 0:
+        return True
+    # Over columns of words nothing tells names from data, and most tables have names.
+    if all(len(row.cells) == 1 for row in rows) and (len(first.text) > _LONGEST_LONE_NAME or first.text[-1] in ".?!"):
+        return False
+    return not _recurs(first, [row for row in below if not row.repeats(first) and not row.merged_to]) and all(
+        _shape(text) in (_Shape.WORDS, _Shape.NOTHING) and len(text) <= _LONGEST_NAME for text in first.cells.values()
+    )
+
+
+def _could_be_names(row: Row) -> bool:
+    return _counts_up(row) or 2 * sum(_shape(text) is _Shape.VALUE for text in row.cells.values()) < len(row.cells)
+
+
+def _counts_up(row: Row) -> bool:
+    """As in "Size | 1 | 2 | 3"."""
+    corner, *rest = row.cells.values()
+    if len(rest) < 3 or _shape(corner) is not _Shape.WORDS or not all(t.isdecimal() and len(t) < 5 for t in rest):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(rest))
+
+
+def _evidence(rows: Sequence[Row]) -> int:
+    """Cells of the first row that differ in shape from the values below them, less those that are alike."""
+    if _counts_up(rows[0]):
+        return 1
+    shapes, votes = _column_shapes(_until_gap(rows)[1:]), 0
+    for column, text in rows[0].cells.items():
+        shape, below = _shape(text), shapes.get(column, _Shape.WORDS)
+        if shape is _Shape.VALUE or shape is below is _Shape.PERIOD:
+            votes -= 1
+        elif shape is not _Shape.NOTHING and below is not _Shape.WORDS:
+            votes += 1
+    return votes
+
+
+def _recurs(row: Row, others: Sequence[Row]) -> bool:
+    return any(other.cells.get(column) == text for other in others for column, text in row.cells.items())
+
+
+def _has_twins(row: Row) -> bool:
+    return len(set(row.cells.values())) < len(row.cells)
+
+
+def _column_shapes(rows: Sequence[Row]) -> dict[int, _Shape]:
+    seen: dict[int, list[_Shape]] = {}
+    for row in rows:
+        for column, text in row.cells.items():
+            if (shape := _shape(text)) is not _Shape.NOTHING:
+                seen.setdefault(column, []).append(shape)
+    order = (_Shape.VALUE, _Shape.PERIOD, _Shape.WORDS)
+    return {column: max(order, key=shapes.count) for column, shapes in seen.items()}
+
+
+@lru_cache(maxsize=4096)
+def _shape(text: str) -> _Shape:
+    if len(text) > _LONGEST_NAME:
+        return _Shape.WORDS
+    if _PERIOD.fullmatch(text):
+        return _Shape.PERIOD
+    if _FIGURE.fullmatch(text) or _ADDRESS.fullmatch(text) or text.lower() in ("true", "false"):
+        return _Shape.VALUE
+    return _Shape.NOTHING if _NO_VALUE.fullmatch(text) else _Shape.WORDS

@@ -1,0 +1,111 @@
+"""OpenDocument spreadsheets, which store each cell's text as it was displayed."""
+
+import zlib
+from collections.abc import Iterator
+from typing import IO
+from zipfile import BadZipFile
+
+from lxml import etree
+
+from core.documents import Parsed
+from core.errors import UnreadableError
+from ingestion.readers.archives import open_archive
+from ingestion.readers.context import Context
+from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.workbook import Sheet, parse_sheets
+
+_OFFICE, _STYLE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
+)
+_PARAGRAPHS = (f"{_TEXT}p", f"{_TEXT}h")
+_SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": " ", f"{_TEXT}line-break": "\n"}
+_VALUES = [f"{_OFFICE}{name}" for name in ("string-value", "value", "date-value", "time-value", "boolean-value")]
+_BYTES_PER_CELL = 50  # about what a repeated cell would take if it were written out
+
+
+def read(data: bytes, context: Context) -> Parsed:
+    with open_archive(data, context, "OpenDocument spreadsheet") as archive:
+        names = archive.namelist()
+        try:
+            if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+                raise UnreadableError("It is locked with a password. Save a copy without one.")
+            if "content.xml" not in names or ("mimetype" in names and b"spreadsheet" not in archive.read("mimetype")):
+                raise UnreadableError(
+                    "It is no OpenDocument spreadsheet, whatever its name says. Give it the right extension."
+                )
+            with archive.open("content.xml") as content:
+                return parse_sheets(_sheets(content, context), context)
+        except (BadZipFile, zlib.error, etree.XMLSyntaxError) as error:
+            raise UnreadableError("It is damaged. Open it in a spreadsheet program and save a new copy.") from error
+
+
+def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
+    hidden_styles = set()
+    sheet, row, room = Sheet(""), 1, context.max_unpacked_bytes
+    tags = (f"{_STYLE}table-properties", f"{_TABLE}table", f"{_TABLE}table-row", f"{_TABLE}shapes")
+    for count, (_, element) in enumerate(etree.iterparse(content, tag=tags, resolve_entities=False), 1):
+        if element.tag == f"{_TABLE}table-row":
+            cells = _cells(element, row, sheet, room)
+            repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            room -= repeats * sum(len(text) + _BYTES_PER_CELL for _, text in cells)
+            _check_room(room)
+            for number in range(row, row + repeats) if cells else ():
+                sheet.grid.add(number, cells)
+            row += repeats
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            sheet.name = element.get(f"{_TABLE}name", "")
+            sheet.is_hidden = element.get(f"{_TABLE}style-name") in hidden_styles
+            element.clear()
+            yield sheet
+            sheet, row = Sheet(""), 1
+        elif element.tag == f"{_TABLE}shapes":
+            sheet.text_boxes += map(_text_inside, element)
+        elif element.get(f"{_TABLE}display") == "false":
+            hidden_styles.add(element.getparent().get(f"{_STYLE}name"))
+        if count % ROWS_PER_STEP == 0:
+            context.keep_alive()
+
+
+def _cells(element: etree._Element, row: int, sheet: Sheet, room: int) -> list[tuple[int, str]]:
+    """The row's (column, text) pairs. Its merges, comments and unsaved formulas are noted on the sheet."""
+    cells: list[tuple[int, str]] = []
+    column = 1
+    for cell in element:
+        repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        if cell.tag == f"{_TABLE}table-cell":  # not one that a merge covers
+            paragraphs = []
+            for child in cell:
+                if child.tag in _PARAGRAPHS:
+                    paragraphs.append(_text(child))
+                elif child.tag == f"{_OFFICE}annotation":
+                    sheet.comments.append((row, column, _text_inside(child)))
+                else:
+                    sheet.text_boxes.append(_text_inside(child))
+            if text := "\n".join(paragraphs) if paragraphs else next(filter(None, map(cell.get, _VALUES)), ""):
+                _check_room(room - (len(cells) + repeats) * _BYTES_PER_CELL)
+                cells += [(column + offset, text) for offset in range(repeats)]
+            elif cell.get(f"{_TABLE}formula") and not paragraphs and not cell.get(f"{_OFFICE}value-type"):
+                sheet.unsaved_formulas.append((row, column))
+            height = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
+            width = int(cell.get(f"{_TABLE}number-columns-spanned", 1))
+            if height * width > 1:
+                sheet.grid.merges.append(Merge(row, column, row + height - 1, column + width - 1))
+        column += repeats
+    return cells
+
+
+def _check_room(room: int) -> None:
+    if room < 0:
+        raise UnreadableError(
+            "Its repeated cells unpack to too much. Split it, or raise ingest.max_unpacked_megabytes."
+        )
+
+
+def _text_inside(element: etree._Element) -> str:
+    return "\n".join(map(_text, element.iter(*_PARAGRAPHS)))
+
+
+def _text(element: etree._Element) -> str:
+    inner = ((_SPACES.get(child.tag) or _text(child)) + (child.tail or "") for child in element)
+    return (element.text or "") + "".join(inner)

@@ -1,0 +1,179 @@
+"""XLSX and XLSM.
+
+The XML is read directly: openpyxl's streaming mode tells no merged cells and needs a second pass for formulas,
+and its other mode holds gigabytes for a large sheet.
+"""
+
+import posixpath
+import re
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from zipfile import BadZipFile, ZipFile
+
+from lxml import etree
+
+from core.documents import Parsed
+from core.errors import UnreadableError
+from ingestion.readers.archives import open_archive
+from ingestion.readers.context import Context
+from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.number_formats import BUILT_IN_FORMATS, show_number
+from ingestion.readers.workbook import Sheet, parse_sheets
+
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+_TRUE = ("1", "true")
+
+
+def read(data: bytes, context: Context) -> Parsed:
+    with open_archive(data, context, "Excel workbook") as archive:
+        try:
+            return parse_sheets(_Workbook(archive, context).sheets(), context)
+        except (BadZipFile, zlib.error, etree.XMLSyntaxError, LookupError) as error:
+            raise UnreadableError("It is damaged. Open it in a spreadsheet program and save a new copy.") from error
+
+
+class _Workbook:
+    def __init__(self, archive: ZipFile, context: Context) -> None:
+        self._archive, self._context = archive, context
+        self._names = {name.lower(): name for name in archive.namelist()}
+        self._path = next(iter(self._related("", "officeDocument").values()), "")
+        if not re.search(r"workbook[^/]*\.xml$", self._path, re.IGNORECASE):
+            raise UnreadableError("It is no Excel workbook, whatever its name says. Give it the right extension.")
+        self._root = self._tree(self._path)
+        self._counts_from_1904 = self._has_flag("workbookPr", "date1904")
+        self._is_uncalculated = self._has_flag("calcPr", "fullCalcOnLoad")
+        self._formats = [code for path in self._related(self._path, "styles").values() for code in self._codes(path)]
+        self._strings = [
+            _rich_text(item)
+            for path in self._related(self._path, "sharedStrings").values()
+            for item in self._stream(path, "{*}si")
+        ]
+
+    def sheets(self) -> Iterator[Sheet]:
+        paths = self._related(self._path, "sheet")
+        for entry in self._root.iterfind("{*}sheets/{*}sheet"):
+            sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
+            link = next((str(value) for key, value in entry.items() if str(key).endswith("}id")), "")
+            if link in paths and not sheet.is_hidden:
+                self._read_cells(paths[link], sheet)
+                self._read_remarks(paths[link], sheet)
+            yield sheet
+
+    def _read_cells(self, path: str, sheet: Sheet) -> None:
+        row = 0
+        for element in self._stream(path, "{*}row", "{*}mergeCell"):
+            if span := element.get("ref"):
+                first, _, last = span.partition(":")
+                sheet.grid.merges.append(Merge(*_position(first), *_position(last or first)))
+                continue
+            row, column, cells = int(element.get("r", row + 1)), 0, []
+            for cell in element.iterchildren("{*}c"):
+                name = cell.get("r")
+                column = _column(name.rstrip("0123456789")) if name else column + 1
+                if (text := self._shown(cell)) is None:
+                    sheet.unsaved_formulas.append((row, column))
+                else:
+                    cells.append((column, text))
+            sheet.grid.add(row, cells)
+
+    def _shown(self, cell: etree._Element) -> str | None:
+        """None for a formula that was never calculated."""
+        kind, value, is_formula = cell.get("t", "n"), None, False
+        for child in cell:
+            if child.tag.endswith("}v"):
+                value = child.text or ""
+            elif child.tag.endswith("}is"):
+                return _rich_text(child)
+            elif child.tag.endswith("}f"):
+                is_formula = True
+        if not value:
+            return None if is_formula and (value is None or kind != "str") else ""
+        if is_formula and value == "0" and self._is_uncalculated:  # what libraries write in place of a result
+            return None
+        match kind:
+            case "s":
+                return self._strings[int(value)]
+            case "b":
+                return "TRUE" if value in _TRUE else "FALSE"
+            case "n":
+                style = int(cell.get("s", 0))
+                code = self._formats[style] if style < len(self._formats) else "General"
+                if code == "General" and value.isdecimal():  # an identifier may have more digits than a float
+                    return value
+                try:
+                    return show_number(float(value), code, counts_from_1904=self._counts_from_1904)
+                except ValueError:
+                    return value
+            case "d":
+                return value.removesuffix("Z").replace("T", " ").removesuffix(" 00:00:00")
+        return _unescaped(value)
+
+    def _read_remarks(self, path: str, sheet: Sheet) -> None:
+        for part in self._related(path, "comments").values():
+            for comment in self._tree(part).iterfind(".//{*}comment"):
+                text = "".join(map(_rich_text, comment.iterfind("{*}text")))
+                sheet.comments.append((*_position(comment.get("ref", "A1")), text))
+        for part in self._related(path, "drawing").values():
+            for box in self._tree(part).iterfind(".//{*}txBody"):
+                sheet.text_boxes.append("\n".join(map(_rich_text, box.iterfind("{*}p"))))
+
+    def _codes(self, path: str) -> list[str]:
+        """The number format of each cell style."""
+        styles = self._tree(path)
+        codes = BUILT_IN_FORMATS | {
+            int(entry.get("numFmtId", 0)): entry.get("formatCode", "")
+            for entry in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        return [codes.get(int(style.get("numFmtId", 0)), "General") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+
+    def _has_flag(self, tag: str, flag: str) -> bool:
+        return any(element.get(flag) in _TRUE for element in self._root.iterfind("{*}" + tag))
+
+    def _related(self, path: str, kind: str) -> dict[str, str]:
+        """The paths of the parts that `path` links to, by the link's id."""
+        folder, name = posixpath.split(path)
+        links = posixpath.join(folder, "_rels", f"{name}.rels")
+        if links.lower() not in self._names:
+            return {}
+        return {
+            link.get("Id", ""): posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
+            for link in self._tree(links)
+            if link.get("Type", "").endswith(kind)
+        }
+
+    def _tree(self, path: str) -> etree._Element:
+        return etree.fromstring(self._archive.read(self._names[path.lower()]), etree.XMLParser(resolve_entities=False))
+
+    def _stream(self, path: str, *tags: str) -> Iterator[etree._Element]:
+        with self._archive.open(self._names[path.lower()]) as part:
+            events = etree.iterparse(part, tag=tags, resolve_entities=False, remove_comments=True)
+            for count, (_, element) in enumerate(events, 1):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+                if count % ROWS_PER_STEP == 0:
+                    self._context.keep_alive()
+
+
+def _rich_text(element: etree._Element) -> str:
+    """Without the phonetic guides that Japanese text carries beside its runs."""
+    etree.strip_elements(element, "{*}rPh")
+    return _unescaped(
+        "".join("\n" if run.tag.endswith("br") else run.text or "" for run in element.iter("{*}t", "{*}br"))
+    )
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+
+
+def _position(name: str) -> tuple[int, int]:
+    letters = name.rstrip("0123456789")
+    return int(name[len(letters) :] or 0), _column(letters)
+
+
+@lru_cache(maxsize=1024)
+def _column(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
