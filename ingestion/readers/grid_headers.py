@@ -90,6 +90,8 @@ def opens_table(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
     rows = _until_gap(rows)
     if not any(len(row.cells) > 1 for row in old_body) or not (header := header_rows(rows)):
         return False
+    if not old_header and count_titles([*old_body, *rows]) >= len(old_body):
+        return False
     names, body = header[-1], rows[len(header) :]
     if any(names.repeats(level) for level in old_header):
         return titles > 0
@@ -164,7 +166,10 @@ def _groups_columns(rows: Sequence[Row]) -> bool:
     shares_a_cell = any(lower.cells.get(column, text) == text for column, text in upper.cells.items())
     if is_merged:
         return lacks_corner or shares_a_cell or _has_twins(lower) or _evidence(rows[1:]) > 0
-    return (lacks_corner or shares_a_cell or _has_twins(lower)) and _evidence(rows[1:]) > 0
+    # "Report | | | Date: 3 May" is spread out like group names, but is a title.
+    is_spread = max(upper.cells) - min(upper.cells) >= len(upper.cells) and ":" not in upper.text
+    is_spread = is_spread and len(set(map(_shape, upper.cells.values()))) == 1
+    return (lacks_corner or shares_a_cell or is_spread or _has_twins(lower)) and _evidence(rows[1:]) > 0
 
 
 def _names_columns(rows: Sequence[Row]) -> bool:

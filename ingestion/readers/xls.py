@@ -41,7 +41,7 @@ def _sheets(book: xlrd.Book, context: Context) -> Iterator[Sheet]:
     for source in book.sheets():
         sheet = Sheet(source.name, is_hidden=bool(source.visibility))
         for index in range(0 if sheet.is_hidden else source.nrows):
-            cells = (_shown(cell, formats.get(cell.xf_index, "General"), book) for cell in source.row(index))
+            cells = (_shown(cell, formats.get(cell.xf_index or 0, "General"), book) for cell in source.row(index))
             sheet.grid.add(index + 1, enumerate(cells, 1))
             if index % ROWS_PER_STEP == 0:
                 context.keep_alive()
@@ -59,5 +59,5 @@ def _shown(cell: xlrd.sheet.Cell, code: str, book: xlrd.Book) -> str:
         case xlrd.XL_CELL_BOOLEAN:
             return "TRUE" if cell.value else "FALSE"
         case xlrd.XL_CELL_ERROR:
-            return str(xlrd.error_text_from_code.get(cell.value, "#N/A"))
+            return xlrd.error_text_from_code.get(int(cell.value), "#N/A")
     return str(cell.value)
