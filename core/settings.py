@@ -26,6 +26,7 @@ class ModelSettings(Section):
         None, description="Scores a question against a passage. With none, it is chosen by language."
     )
     reader: str = Field("deepset/tinyroberta-squad2", description="Finds the answer that Quoth quotes.")
+    checker: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="Checks an LLM's sentences by entailment.")
     runtime: Runtime = Field(
         "auto", description="`onnx`, `torch`, or `auto`: torch where there is a GPU and onnx elsewhere."
     )
@@ -96,3 +97,4 @@ class Settings(Section):
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
     llm: LLMSettings = LLMSettings()
+    judge: LLMSettings = LLMSettings()

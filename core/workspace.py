@@ -10,6 +10,7 @@ from core.errors import QuothError
 from core.index.index import Index, lease
 from core.models import defaults
 from core.models.encoder import Encoder
+from core.models.entailment import Entailment
 from core.models.network import Task
 from core.models.reader import Reader
 from core.models.reranker import Reranker
@@ -52,6 +53,9 @@ class Workspace:
 
     def reader(self) -> Reader:
         return Reader(self.models.load(Task.READ, self.settings.models.reader))
+
+    def entailment(self) -> Entailment:
+        return Entailment(self.models.load(Task.CLASSIFY, self.settings.models.checker))
 
     def erase_deleted(self) -> None:
         """Takes what was deleted off the disk: the catalog's log, and the indexes of ended generations."""

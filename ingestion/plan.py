@@ -1,6 +1,7 @@
 """Compares what is on disk with what is stored: which files to look at, and which documents to forget."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -8,6 +9,7 @@ from pathlib import Path, PurePath
 from core.catalog.documents import Document
 from core.settings import Settings
 from ingestion.discover import File, discover
+from ingestion.fetch import is_address, public_form
 from ingestion.report import Note
 
 
@@ -15,7 +17,7 @@ from ingestion.report import Note
 class Candidate:
     document: Document  # as it would be stored, without what parsing tells
     stored: Document | None
-    file: File
+    origin: File | str  # or an address
 
 
 @dataclass
@@ -37,14 +39,22 @@ def as_text(path: PurePath) -> str:
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
+def file_type(name: str) -> str:
+    return PurePath(name).suffix.lower().removeprefix(".")
+
+
 def is_within(location: str, folder: str) -> bool:
     return location == folder or location.startswith(folder.rstrip("/") + "/")
 
 
-def make_plan(roots: Sequence[Path], stored: list[Document], settings: Settings) -> Plan:
+def make_plan(targets: Sequence[str | Path], stored: list[Document], settings: Settings) -> Plan:
     plan = Plan()
     by_location = {document.location: document for document in stored}
-    for root in sorted(set(roots)):
+    for address in map(str, filter(is_address, targets)):
+        location = public_form(address)
+        document = Document(location, location, location, modified=time.time())
+        plan.candidates[location] = Candidate(document, by_location.get(location), address)
+    for root in sorted({location_of(target) for target in targets if not is_address(target)}):
         _plan_root(plan, root, by_location, settings)
     for location in plan.candidates:
         plan.gone.pop(location, None)
@@ -67,8 +77,7 @@ def _plan_root(plan: Plan, root: Path, stored: dict[str, Document], settings: Se
         old = stored.get(location)
         if old and is_within(root_text, old.root):  # the outermost folder that was ingested names a file
             name, found_by = old.source, old.root
-        file_type = file.path.suffix.lower().removeprefix(".")
-        document = Document(location, found_by, name, file_type, file.modified, file.stamp)
+        document = Document(location, found_by, name, file_type(file.path.name), file.modified, file.stamp)
         plan.candidates.setdefault(location, Candidate(document, old, file))
 
     if listing.looks_unmounted and not listing.files and not listing.unreachable and root.is_dir():

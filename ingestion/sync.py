@@ -1,10 +1,11 @@
 """An ingestion job: makes a collection match the files that it is given."""
 
 import hashlib
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.catalog import collections, documents
@@ -13,10 +14,23 @@ from core.documents import Parsed
 from core.errors import EmptiedError, UnreadableError, cannot_open
 from core.progress import Progress, silent
 from core.workspace import Workspace
+from ingestion.fetch import fetch, require_size
 from ingestion.parsers import Parsers
-from ingestion.plan import Candidate, location_of, make_plan
+from ingestion.plan import Candidate, file_type, make_plan
 from ingestion.report import Note, Report
 from ingestion.writer import READERS_VERSION, Writer
+
+
+class StoppedError(Exception):
+    """The job was told to stop. The next one goes on from there."""
+
+
+def file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise UnreadableError(cannot_open(error)) from error
 
 
 @dataclass
@@ -25,6 +39,7 @@ class Job:
     collection: str
     meta: Mapping[str, list[str]]
     progress: Progress = silent
+    stop: threading.Event = field(default_factory=threading.Event)
     retry_failed: bool = True
 
     def __post_init__(self) -> None:
@@ -33,12 +48,12 @@ class Job:
         self._settings = self.workspace.settings.ingest
         self._reading = f"{READERS_VERSION}:{self._settings.ocr_language}:"
 
-    def run(self, paths: Sequence[str | Path]) -> Report:
+    def run(self, targets: Sequence[str | Path]) -> Report:
         began, report = time.monotonic(), self._report
         with self.workspace.catalog.read() as connection:
             existing = collections.find(connection, self.collection)
             stored = documents.every(connection, existing.id) if existing else []
-        plan = make_plan([location_of(path) for path in paths], stored, self.workspace.settings)
+        plan = make_plan(targets, stored, self.workspace.settings)
         report.failed, report.skipped = plan.failed, plan.skipped
         if existing or plan.candidates:
             self._writer.collection()
@@ -49,10 +64,15 @@ class Job:
             report.removed = sum(bool(document.characters) for document in plan.gone.values())
             if plan.gone or report.updated or report.failed:
                 self.workspace.erase_deleted()
-            report.embedded = self._writer.finish(self.progress)
+            report.embedded = self._writer.finish(self._advance)
         report.failed.sort(key=lambda note: note.source)
         report.seconds = round(time.monotonic() - began, 3)
         return report
+
+    def _advance(self, stage: str, done: int, total: int | None) -> None:
+        if self.stop.is_set():
+            raise StoppedError
+        self.progress(stage, done, total)
 
     def _settle(self, candidate: Candidate) -> bool:
         """Deals with a file that need not be opened, if this is one."""
@@ -69,32 +89,30 @@ class Job:
     def _read(self, candidates: list[Candidate]) -> None:
         if not candidates:
             return
-        self.progress("Reading", 0, len(candidates))
+        self._advance("Reading", 0, len(candidates))
         with Parsers(self._settings) as parsers:
             finished = parsers.each(lambda candidate: self._parse_if_changed(candidate, parsers), candidates)
             for done, (candidate, outcome) in enumerate(finished, 1):
                 self._record(candidate, outcome)
-                self.progress("Reading", done, len(candidates))
+                self._advance("Reading", done, len(candidates))
 
-    def _parse_if_changed(self, candidate: Candidate, parsers: Parsers) -> tuple[str, Parsed | None]:
-        file = candidate.file
-        if file.size > self._settings.max_megabytes * 10**6:
-            raise UnreadableError(
-                f"It is larger than {self._settings.max_megabytes} MB. Split it, or raise ingest.max_megabytes."
-            )
-        try:
-            with file.path.open("rb") as content:
-                digest = self._reading + hashlib.file_digest(content, "sha256").hexdigest()
-        except OSError as error:
-            raise UnreadableError(cannot_open(error)) from error
-        if candidate.stored and candidate.stored.digest == digest:
-            return digest, None
-        return digest, parsers.parse(file.path.name, file.path)
+    def _parse_if_changed(self, candidate: Candidate, parsers: Parsers) -> tuple[Document, Parsed | None]:
+        content: Path | bytes
+        if isinstance(candidate.origin, str):
+            name, content = fetch(candidate.origin, self._settings)
+            digest = hashlib.sha256(content).hexdigest()
+        else:
+            require_size(candidate.origin.size, self._settings)
+            name, content = candidate.origin.path.name, candidate.origin.path
+            digest = file_digest(content)
+        document = replace(self._described(candidate), digest=self._reading + digest, file_type=file_type(name))
+        unchanged = candidate.stored and candidate.stored.digest == document.digest
+        return document, None if unchanged else parsers.parse(name, content)
 
-    def _record(self, candidate: Candidate, outcome: Future[tuple[str, Parsed | None]]) -> None:
+    def _record(self, candidate: Candidate, outcome: Future[tuple[Document, Parsed | None]]) -> None:
         document, old, report = self._described(candidate), candidate.stored, self._report
         try:
-            digest, parsed = outcome.result()
+            document, parsed = outcome.result()
         except UnreadableError as error:
             keep_text = not isinstance(error, EmptiedError)
             self._writer.fail(document, str(error), keep_text=keep_text)
@@ -102,7 +120,7 @@ class Job:
             report.failed.append(Note(document.source, f"{error}{stale}"))
             return
         if parsed:
-            report.count_stored(self._writer.store(replace(document, digest=digest), parsed))
+            report.count_stored(self._writer.store(document, parsed))
             report.warnings += [Note(document.source, warning) for warning in parsed.warnings]
         elif old:
             self._keep(old, document)

@@ -1,6 +1,7 @@
 """The verbs that the command line, the chat and other programs share."""
 
 import copy
+import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -21,12 +22,15 @@ from ingestion.remove import remove_collection, remove_documents
 from ingestion.report import Report
 from ingestion.sync import Job
 from ingestion.texts import Text, ingest_texts
+from ingestion.watch import follow
 from quoth.status import CollectionStatus, collection_status
 from retrieval.filters import Filters
 from retrieval.results import Results
 from retrieval.search import search
 
 _EVERYTHING = Filters()
+
+Fields = Mapping[str, str | Sequence[str]]
 
 
 class Quoth:
@@ -36,6 +40,7 @@ class Quoth:
         self.settings = settings or load_settings()
         self.name = self.settings.collection
         self.workspace = Workspace(self.settings)
+        self._scratch: list[Quoth] = []
 
     def collection(self, name: str) -> Self:
         """Another collection of this home, which shares the loaded models."""
@@ -43,16 +48,26 @@ class Quoth:
         other.name = override(self.settings, {"collection": name}).collection
         return other
 
-    def ingest(
+    def scratch(self) -> "Quoth":
+        """A home inside this one for data sets, which no list, chat or backup shows."""
+        if not self._scratch:
+            self._scratch.append(Quoth(self.settings.model_copy(update={"home": self.settings.home / "scratch"})))
+            self._scratch[0].workspace.models = self.workspace.models
+        return self._scratch[0]
+
+    def ingest(self, *targets: str | Path, meta: Fields | None = None, progress: Progress = silent) -> Report:
+        """Makes the collection match these files, folders and addresses."""
+        return Job(self.workspace, self.name, _listed(meta), progress).run(targets)
+
+    def watch(
         self,
-        *paths: str | Path,
-        meta: Mapping[str, Sequence[str]] | None = None,
+        *targets: str | Path,
+        meta: Fields | None = None,
         progress: Progress = silent,
-        retry_failed: bool = True,
-    ) -> Report:
-        """Makes the collection match these files and folders."""
-        fields = {key: [values] if isinstance(values, str) else list(values) for key, values in (meta or {}).items()}
-        return Job(self.workspace, self.name, fields, progress, retry_failed).run(paths)
+        stop: threading.Event | None = None,
+    ) -> Iterator[Report]:
+        """Ingests, then follows changes until `stop` is set. Yields each report that has news."""
+        return follow(Job(self.workspace, self.name, _listed(meta), progress, stop or threading.Event()), targets)
 
     def ingest_texts(self, texts: Sequence[Text], progress: Progress = silent) -> Report:
         """Adds texts that are not files, or replaces those with the same source."""
@@ -113,10 +128,15 @@ class Quoth:
             self.workspace.reader().read("", [("", 0)])
 
     def close(self) -> None:
-        self.workspace.close()
+        for quoth in (*self._scratch, self):
+            quoth.workspace.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _listed(meta: Fields | None) -> dict[str, list[str]]:
+    return {key: [values] if isinstance(values, str) else list(values) for key, values in (meta or {}).items()}

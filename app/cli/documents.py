@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 def ingest(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files and folders.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders and http(s) addresses.")],
+    watch: Annotated[bool, Option("--watch", help="Go on following changes until Ctrl-C.")] = False,
     meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A field to filter on later.")] = None,
     collection: Collection = None,
     as_json: Json = False,
@@ -25,6 +26,10 @@ def ingest(
     """Index files and folders, or bring the index up to date with them."""
     fields = key_values(meta)
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
+        if watch:
+            for report in quoth.watch(*paths, meta=fields, progress=progress):
+                show_report(report, as_json)
+            return
         report = quoth.ingest(*paths, meta=fields, progress=progress)
     show_report(report, as_json)
     raise Exit(1 if report.failed else 0)
@@ -103,17 +108,13 @@ def remove(
         raise UsageError("Name what to remove, or give --all alone for the whole collection.")
     with open_quoth(collection, config) as quoth:
         sources = quoth.remove(*targets) if targets else quoth.remove_collection()
-    if as_json:
-        terminal.print_json({"removed": len(sources), "sources": sources})
-    else:
-        terminal.say(f"Removed {counted(len(sources), 'document')}.")
+    words = f"Removed {counted(len(sources), 'document')}."
+    terminal.result({"removed": len(sources), "sources": sources}, words, as_json)
 
 
 def reindex(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
     """Rebuild a collection with the present encoder and chunk size, without reading its files again."""
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
         embedded = quoth.reindex(progress)
-    if as_json:
-        terminal.print_json({"embedded": embedded})
-    else:
-        terminal.say(f"Reindexed '{quoth.name}'; {counted(embedded, 'chunk')} embedded.")
+    words = f"Reindexed '{quoth.name}'; {counted(embedded, 'chunk')} embedded."
+    terminal.result({"embedded": embedded}, words, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import documents, questions, serving, terminal
+from app.cli import documents, eval_retrieval, home, questions, runs, serving, terminal
 from core.errors import QuothError, UsageError, first_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,13 @@ app.command()(documents.status)
 app.command("list")(documents.list_documents)
 app.command()(documents.remove)
 app.command()(documents.reindex)
+app.command()(home.backup)
+app.command()(home.restore)
+
+evaluate = typer.Typer(no_args_is_help=True, help="Measure search and answers on your own questions.")
+app.add_typer(evaluate, name="eval")
+evaluate.command()(eval_retrieval.retrieval)
+evaluate.command("runs")(runs.list_runs)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,12 +1,21 @@
 """The command that serves the chat."""
 
-from typing import Annotated
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from app.cli import terminal
 from app.cli.documents import show_report
 from app.cli.options import Collection, Config, Json, open_quoth
+
+if TYPE_CHECKING:
+    from quoth import Quoth
+
+_HEAD_START_SECONDS = 20
+_STOPPING_SECONDS = 5
 
 
 def serve(
@@ -17,20 +26,34 @@ def serve(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Index the paths, and serve the chat."""
+    """Index the paths, follow their changes, and serve the chat."""
     from app import server
+
+    def announce(address: str) -> None:
+        terminal.result({"url": address}, f"Quoth is at {address} (Ctrl-C stops it).", as_json)
 
     with open_quoth(collection, config) as quoth, server.reserve(host, port) as listener:
         quoth.prepare()
-        if paths:
-            with terminal.progress_bars() as progress:
-                report = quoth.ingest(*paths, progress=progress)
-            show_report(report, as_json)
+        with _following(quoth, paths, as_json) if paths else nullcontext():
+            server.run(quoth, listener, announce)
 
-        def announce(address: str) -> None:
-            if as_json:
-                terminal.print_json({"url": address})
-            else:
-                terminal.say(f"Quoth is at {address} (Ctrl-C stops it).", "bold")
 
-        server.run(quoth, listener, announce)
+@contextmanager
+def _following(quoth: "Quoth", paths: list[str], as_json: bool) -> Iterator[None]:
+    """A small folder is indexed before the chat opens. A large one goes on behind it."""
+    stop, indexed = threading.Event(), threading.Event()
+
+    def follow() -> None:
+        with terminal.progress_bars() as progress:
+            for report in quoth.watch(*paths, progress=progress, stop=stop):
+                show_report(report, as_json)
+                indexed.set()
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        indexed.wait(_HEAD_START_SECONDS)
+        yield
+    finally:
+        stop.set()
+        follower.join(_STOPPING_SECONDS)

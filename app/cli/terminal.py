@@ -64,6 +64,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
+def result(value: Any, words: str, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(words)
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Column, Table
 
@@ -96,11 +103,16 @@ def progress_bars() -> Iterator[Progress]:
         if stage not in stages:
             stages[stage] = bars.add_task(stage)
         bars.update(stages[stage], completed=done, total=total)
-        if screen.is_terminal:
+        if screen.is_terminal and done == total:
+            bars.stop()
+            bars.remove_task(stages.pop(stage))
+        elif screen.is_terminal:
             bars.start()  # only now, since a model's download draws bars of its own before
+        elif not done:
+            logged = time.monotonic()
         elif time.monotonic() - logged > _LOG_SECONDS:
             logged = time.monotonic()
-            left = bars.tasks[stages[stage]].time_remaining
+            left = next(task.time_remaining for task in bars.tasks if task.id == stages[stage])
             note(f"{stage}: {done} of {total}" + (f", about {left:.0f} s left" if left else ""))
 
     try:

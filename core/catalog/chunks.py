@@ -143,6 +143,14 @@ def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
     }
 
 
+def of_document(connection: Connection, generation_id: int, document_id: int) -> list[Passage]:
+    """In the order of the text."""
+    found = select(chunks.c.id).filter_by(document_id=document_id, generation_id=generation_id)
+    ids = connection.scalars(found.order_by(chunks.c.start, chunks.c.id)).all()
+    by_id = passages(connection, ids)
+    return [by_id[chunk_id] for chunk_id in ids]
+
+
 def entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
     found = select(chunks, documents.c.source, documents.c.file_type, documents.c.language)
     return [

@@ -27,6 +27,7 @@ class Traits:
     dimension: int = 0
     query_prompt: str = ""
     document_prompt: str = ""
+    labels: Sequence[str] = ()
 
 
 class Network(Protocol):

@@ -41,6 +41,7 @@ class TorchNetwork:
             self.model = CrossEncoder(str(folder), device=device, model_kwargs=model_options)
             self._pretrained = self.model.tokenizer
             limit = self.model.max_seq_length = min(self.model.max_seq_length, _LONGEST_PAIR)
+            described = {"labels": [label for _, label in sorted(self.model.config.id2label.items())]}
         else:  # sentence-transformers has no extractive readers
             self.model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder, **model_options)
             self.model.to(device)

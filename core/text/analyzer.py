@@ -34,6 +34,7 @@ _JOINER = regex.compile(r"(?<!\d)[-_]+|[-_]+(?!\d)")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}]\p{Mn}*)\p{Mn}")
 _INVISIBLE = regex.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 _HYPHEN = regex.compile("[\u2010-\u2012]")
+_IDENTIFIER = regex.compile(r"[A-Za-z]-?\d|\d\.\d+\.\d|\w_\w|[a-z][A-Z]|\w\+\+|^\W?--?[a-z]|\b0x")
 _HAN = regex.compile(r"\p{Han}")
 
 _STOP_WORDS = frozenset(
@@ -67,6 +68,15 @@ def query_terms(text: str, languages: Sequence[str] = (ENGLISH,)) -> list[str]:
     for language in languages:
         terms |= Counter(document_terms(telling, language) or document_terms(text, language))
     return list(terms.elements())
+
+
+def is_stop_word(word: str) -> bool:
+    return word.lower().strip(".,;:?!") in _STOP_WORDS
+
+
+def is_identifier(word: str) -> bool:
+    """A code, version, flag or name from a program: what has to match to the letter."""
+    return bool(_IDENTIFIER.search(word))
 
 
 def _normalise(text: str) -> str:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint docs constraints
+
+run: .venv/.installed
+	$(BIN)/quoth serve examples --collection examples
+
+test: lint
+	sh tests/install-programs.sh
+	$(BIN)/pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.support.reference_pages
+
+# Records what is installed. Version labels such as +cpu are cut, since they exist on one platform only.
+constraints:
+	$(BIN)/pip list --format=freeze --exclude quoth --exclude pip | sed 's/+.*//' > constraints.txt
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.installed
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Quoth needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv

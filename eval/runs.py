@@ -1,0 +1,76 @@
+"""An evaluation's result, kept question by question, so that any two runs can be compared later."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from core.errors import QuothError
+from core.system import write_atomically
+from eval.datasets import Dataset
+
+DEFAULT = "default"  # the system that the user's settings give
+_FORMAT = 1
+
+Scores = dict[str, float]  # by question
+
+
+@dataclass
+class Run:
+    kind: str  # "retrieval" or "answers"
+    dataset: str
+    collection: str
+    settings: dict[str, Any]
+    headline: str  # the metric that comparisons and gates use unless told otherwise
+    scores: dict[str, dict[str, Scores]] = field(default_factory=dict)  # by system, then by metric
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)  # "text", "kind", and what else is shown
+    unscored: dict[str, dict[str, int]] = field(default_factory=dict)  # by metric, then by reason
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    id: str = field(default_factory=lambda: f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}")
+    format: int = _FORMAT
+
+    def add(self, system: str, metric: str, question_id: str, score: float) -> None:
+        self.scores.setdefault(system, {}).setdefault(metric, {})[question_id] = score
+
+    def leave_unscored(self, metric: str, reason: str) -> None:
+        """Refusals and failures are counted beside a mean, and never go into it."""
+        reasons = self.unscored.setdefault(metric, {})
+        reasons[reason] = reasons.get(reason, 0) + 1
+
+
+def begin_run(kind: str, dataset: Dataset, headline: str) -> Run:
+    quoth = dataset.quoth
+    secrets = {"api_key", "base_url"}  # an address may hold a password
+    settings = quoth.settings.model_dump(mode="json", include={"models", "answer", "llm", "judge"})
+    settings = {name: {key: each[key] for key in each if key not in secrets} for name, each in settings.items()}
+    settings["search"] = quoth.search_settings().model_dump()
+    settings["collection"] = asdict(quoth.workspace.collection(quoth.name).generation.recipe)
+    return Run(kind, dataset.name, quoth.name, settings, headline, problems=dataset.problems)
+
+
+def run_folder(home: Path, run_id: str) -> Path:
+    return home / "runs" / run_id
+
+
+def save_run(run: Run, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically(folder / "run.json", json.dumps(asdict(run)))
+
+
+def load_run(home: Path, name: str) -> Run:
+    """By its id, or by the path of its folder or file."""
+    for path in (run_folder(home, name) / "run.json", Path(name) / "run.json", Path(name)):
+        if path.is_file():
+            try:
+                return Run(**json.loads(path.read_text(encoding="utf-8")))
+            except (ValueError, TypeError) as error:
+                raise QuothError(f"{path} is not a run that this Quoth can read. Name a run.json.") from error
+    raise QuothError(f"There is no run '{name}'. `quoth eval runs` lists them.")
+
+
+def list_runs(home: Path) -> list[Run]:
+    """Newest first."""
+    return [load_run(home, path.parent.name) for path in sorted(home.glob("runs/*/run.json"), reverse=True)]

@@ -1,0 +1,83 @@
+"""Every test gets a home of its own and none of the user's settings. Models are the real, cached ones."""
+
+import os
+
+import pytest
+
+from core.models.store import ModelStore
+from core.settings import Settings
+from quoth import Quoth, load_settings
+from tests.support.files import EXAMPLES
+from tests.support.llm_server import ScriptedServer
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_user_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("QUOTH_", "OPENAI_")):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUOTH_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def models():
+    return ModelStore(Settings().cache, "onnx")
+
+
+@pytest.fixture
+def open_quoth(models):
+    opened = []
+
+    def open_with(**settings):
+        opened.append(Quoth(load_settings(**settings)))
+        if "cache" not in settings:
+            opened[-1].workspace.models = models  # loaded once for all tests
+        return opened[-1]
+
+    yield open_with
+    for quoth in opened:
+        quoth.close()
+
+
+@pytest.fixture
+def quoth(open_quoth):
+    return open_quoth()
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs").mkdir()
+    return tmp_path / "docs"
+
+
+@pytest.fixture(scope="session")
+def examples_home(tmp_path_factory, models):
+    """The examples, indexed once. Tests only read it."""
+    home = tmp_path_factory.mktemp("examples-home")
+    with Quoth(load_settings(home=home)) as quoth:
+        quoth.workspace.models = models
+        quoth.prepare()
+        assert not quoth.ingest(EXAMPLES).failed
+    return home
+
+
+@pytest.fixture
+def examples(examples_home, open_quoth, monkeypatch):
+    monkeypatch.setenv("QUOTH_HOME", str(examples_home))
+    return open_quoth()
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    """A scripted server, which every Quoth opened after it uses as its writer."""
+    with ScriptedServer() as server:
+        monkeypatch.setenv("QUOTH_LLM__MODEL", "scripted")
+        monkeypatch.setenv("QUOTH_LLM__BASE_URL", server.url)
+        yield server

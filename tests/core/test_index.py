@@ -1,0 +1,123 @@
+import json
+import random
+import shutil
+import sqlite3
+from importlib.metadata import version
+
+import bm25s
+import numpy as np
+import pytest
+
+from core.index.shard import ENGINE, Point, Shard
+from core.text import bm25
+from core.text.analyzer import document_terms
+from quoth import QuothError, Text
+from tests.support.files import found, write
+
+WORDS = "pump valve relay sensor cable fuse motor filter gasket bearing".split()  # noqa: SIM905
+
+
+def test_the_engine_that_shards_record_is_the_installed_one():
+    assert version("qdrant-edge-py") == ENGINE
+
+
+def assert_scores_as_bm25s(quoth, texts):
+    recipe = quoth.workspace.collection(quoth.name).generation.recipe
+    corpus = [document_terms(text) for text in texts.values()]
+    # bm25s takes the corpus's own average length. These parameters give its formula Quoth's constant.
+    ratio = np.mean([len(terms) for terms in corpus]) / recipe.average_length
+    scale = 1 - bm25.B + bm25.B * ratio
+    reference = bm25s.BM25(k1=bm25.K1 * scale, b=bm25.B * ratio / scale, method="lucene")
+    reference.index(corpus, show_progress=False)
+    for query in ("pump", "valve fuse", "gasket gasket motor"):
+        scores = zip(texts, reference.get_scores(document_terms(query)), strict=True)
+        hits = quoth.search(query, mode="keyword", k=100).hits
+        assert {hit.passage.source: hit.score for hit in hits} == pytest.approx(
+            {source: score for source, score in scores if score}, rel=1e-4
+        )
+
+
+def test_bm25_scores_are_those_of_bm25s_also_after_deletes_and_overwrites(quoth):
+    rng = random.Random(1)
+
+    def ingest(numbers):
+        new = {f"d{n}": " ".join([f"part{n}", *rng.choices(WORDS, k=rng.randint(1, 12))]) for n in numbers}
+        quoth.ingest_texts([Text(source, text) for source, text in new.items()])
+        return new
+
+    texts = ingest(range(30))
+    assert_scores_as_bm25s(quoth, texts)
+    for source in quoth.remove(*(f"d{n}" for n in range(12))):
+        del texts[source]
+    assert_scores_as_bm25s(quoth, texts)
+    texts |= ingest(range(20, 30))
+    assert_scores_as_bm25s(quoth, texts)
+
+
+@pytest.mark.parametrize("harm", ["deleted", "garbled state", "garbled shard", "other epoch"])
+def test_a_lost_index_is_built_again_from_the_catalog(open_quoth, docs, home, harm):
+    first = open_quoth()
+    first.ingest(write(docs, {"a.txt": "The pump is blue.", "b.txt": "The valve is red."}))
+    before = first.search("pump").to_json()["hits"]
+    first.close()
+    shutil.rmtree(docs)
+    [state] = home.rglob("state.json")
+    if harm == "deleted":
+        shutil.rmtree(home / "indexes")
+    elif harm == "garbled state":
+        state.write_text("{")
+    elif harm == "garbled shard":
+        for path in state.parent.glob("shard-*/**/*.json"):
+            path.write_text("{")
+    else:
+        state.write_text(json.dumps(json.loads(state.read_text()) | {"epoch": "other"}))
+    assert open_quoth().search("pump").to_json()["hits"] == before
+    assert len(list(home.glob("indexes/*/shard-*"))) == 1
+
+
+def test_two_users_of_one_home_take_turns_with_the_index(open_quoth, docs):
+    one, other = open_quoth(), open_quoth()
+    one.ingest(write(docs, {"a.txt": "The pump is blue."}))
+    assert found(other, "pump") == ["docs/a.txt"]
+    other.ingest(write(docs, {"a.txt": "The valve is red."}))
+    assert (found(one, "pump"), found(one, "valve")) == ([], ["docs/a.txt"])
+
+
+def test_optimizing_swaps_in_a_shard_that_answers_the_same(quoth, docs, home):
+    quoth.ingest(write(docs, {f"{word}.txt": f"Replace the {word} each year." for word in WORDS}))
+    before, shards = quoth.search("motor").to_json()["hits"], list(home.glob("indexes/*/shard-*"))
+    quoth.workspace.index(quoth.workspace.collection(quoth.name).generation).optimize(after=1)
+    assert quoth.search("motor").to_json()["hits"] == before
+    [swapped] = [path for path in home.glob("indexes/*/*") if path.is_dir()]
+    assert swapped not in shards
+
+
+def test_hnsw_finds_nearly_what_an_exact_search_finds(tmp_path):
+    rng = np.random.default_rng(0)
+    vectors = (rng.normal(size=(8000, 12)) @ rng.normal(size=(12, 384))).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    shard = Shard.create(tmp_path / "shard", 384)
+    shard.write([Point(number, number, {}, vector) for number, vector in enumerate(vectors)], [])
+    shard.optimize()
+    assert list((tmp_path / "shard").rglob("graph.bin"))
+    shared = 0
+    for query in vectors[:20]:
+        truth = set(np.argsort(-(vectors @ query))[:10].tolist())
+        assert set(shard.dense(query, 10, None, exact=True)) == truth
+        shared += len(truth & set(shard.dense(query, 10, None, exact=False)))
+    shard.close()
+    assert shared >= 196
+
+
+def test_a_damaged_catalog_is_named(open_quoth, home):
+    write(home, {"catalog.db": "not a database " * 100})
+    with pytest.raises(QuothError, match=r"catalog\.db: file is not a database"):
+        open_quoth()
+
+
+def test_a_newer_catalog_is_refused(open_quoth, home):
+    open_quoth().close()
+    with sqlite3.connect(home / "catalog.db") as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(QuothError, match="newer Quoth"):
+        open_quoth()

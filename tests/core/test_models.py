@@ -1,0 +1,82 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from core.models import defaults, hub
+from core.models.network import Task
+from core.models.onnx_network import OnnxNetwork
+from core.models.store import ModelStore
+from core.settings import Settings
+from quoth import QuothError
+from tests.support.commands import run
+from tests.support.files import found, write
+from tests.support.tiny_model import save_encoder
+
+PAIRS = [
+    ("How tall is the mast?", "The mast is 24 metres tall and made of carbon."),
+    ("How tall is the mast?", "Lunch is served at noon in the lower hall."),
+]
+
+
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [(Task.ENCODE, defaults.ENCODER), (Task.CLASSIFY, defaults.RERANKER), (Task.READ, Settings().models.reader)],
+)
+def test_default_models_are_exported_and_agree_with_torch(models, task, name):
+    from core.models.export import agreement
+    from core.models.torch_network import TorchNetwork
+
+    exported = models.load(task, name).network
+    inputs = [text for _, text in PAIRS] if task is Task.ENCODE else PAIRS
+    expected = TorchNetwork(task, hub.locate(name)[0]).run(inputs)
+    assert isinstance(exported, OnnxNetwork)
+    assert agreement(task, expected, exported.run(inputs)) > 0.99
+
+
+def test_a_vector_does_not_depend_on_its_batch(models):
+    network = models.load(Task.ENCODE, defaults.ENCODER).network
+    assert np.array_equal(network.run(["one text"])[0], network.run(["one text", "another, longer text"])[0])
+
+
+def test_a_model_whose_export_disagrees_runs_on_torch(tmp_path):
+    from core.models.torch_network import TorchNetwork
+
+    # Leaving the prompt out of the pooling is something that the exported graph cannot do.
+    name = save_encoder(tmp_path / "model", seed=1, pool_prompt=False)
+    assert isinstance(ModelStore(tmp_path / "cache", "onnx").load(Task.ENCODE, name).network, TorchNetwork)
+    [outcome] = (tmp_path / "cache").rglob("outcome.json")
+    assert "agrees only to" in json.loads(outcome.read_text())["refused"]
+
+
+def test_old_vectors_are_never_mixed_with_another_encoder_of_the_same_width(open_quoth, docs, tmp_path, caplog):
+    def open_with(name):
+        return open_quoth(cache=tmp_path / "cache", models={"encoder": name, "runtime": "torch"})
+
+    def dense_score(quoth):
+        return quoth.search("valve", mode="dense").hits[0].score
+
+    first, second = save_encoder(tmp_path / "first", seed=1), save_encoder(tmp_path / "second", seed=2)
+    open_with(first).ingest(write(docs, {"a.txt": "Close the valve."}))
+    before = dense_score(open_with(first))
+
+    other = open_with(second)
+    other.ingest(docs)
+    assert "quoth reindex" in caplog.text
+    assert dense_score(other) == before
+
+    shutil.copytree(second, first, dirs_exist_ok=True)
+    swapped = open_with(first)
+    with pytest.raises(QuothError, match="has changed since the collection was built"):
+        swapped.search("valve")
+    assert found(swapped, "valve") == ["docs/a.txt"]
+    assert swapped.reindex() == 1
+    assert dense_score(swapped) != before
+
+
+def test_a_model_that_cannot_be_downloaded_gets_one_line(docs, monkeypatch, llm):
+    monkeypatch.setenv("HF_ENDPOINT", llm.url)  # a server that has no models
+    monkeypatch.setenv("QUOTH_MODELS__ENCODER", "nobody/nothing")
+    [line] = run("ingest", write(docs, {"a.txt": "Text."}), status=1).stderr.splitlines()
+    assert line.startswith("Cannot download the model nobody/nothing")

@@ -1,0 +1,24 @@
+"""What a collection holds, in a form that does not depend on how it got there."""
+
+import qdrant_edge as edge
+from sqlalchemy import select
+
+from core.catalog import chunks, schema
+
+
+def snapshot(quoth):
+    """Each point of the index, with the chunk that it stands for. Fails if the two differ in any id."""
+    generation = quoth.workspace.collection(quoth.name).generation
+    with quoth.workspace.index(generation).current() as shard:
+        points, _ = shard._shard.scroll(edge.ScrollRequest(limit=1_000_000, with_vector=True, with_payload=True))
+    with quoth.workspace.catalog.read() as connection:
+        ids = connection.scalars(select(schema.chunks.c.id).filter_by(generation_id=generation.id)).all()
+        passages = chunks.passages(connection, ids)
+    assert sorted(point.id for point in points) == sorted(ids)
+    rows = []
+    for point in points:
+        passage, sparse = passages[point.id], point.vector["bm25"]
+        assert point.payload == {"document": passage.document_id}
+        vectors = sorted(zip(sparse.indices, sparse.values, strict=True)), point.vector.get("dense")
+        rows.append((passage.source, passage.chunk.start, passage.chunk.model_text, *vectors))
+    return sorted(rows)

@@ -1,0 +1,79 @@
+"""An OpenAI-compatible server on loopback that says what a test tells it to."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    status: int = 200
+    finish_reason: str | None = "stop"
+    piece: int = 7  # characters a chunk
+    prompt_tokens: int = 100
+    stall: float = 0  # seconds of silence after the text
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """Replies are used in order and the last one repeats. One may be a function of the request's body."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.replies = ["No script."]
+        self.requests = []
+        self.keys = []
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def say(self, *replies):
+        self.replies = list(replies)
+
+    def prompt(self, number=-1):
+        return "\n".join(message["content"] for message in self.requests[number]["messages"])
+
+    def server_close(self):
+        self.shutdown()
+        super().server_close()
+
+    def handle_error(self, *_):
+        """Clients that time out hang up."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        self.server.keys.append(self.headers["Authorization"])
+        reply = self.server.replies.pop(0) if len(self.server.replies) > 1 else self.server.replies[0]
+        reply = reply(body) if callable(reply) else reply
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        streamed = body.get("stream") and reply.status == 200
+        self.send_response(reply.status)
+        self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        usage = {"prompt_tokens": reply.prompt_tokens, "completion_tokens": 1, "total_tokens": 1}
+        base = {"id": "1", "created": 1, "model": body["model"]}
+        if reply.status != 200:
+            self.wfile.write(json.dumps({"error": {"message": reply.text}}).encode())
+        elif not streamed:
+            message = {"role": "assistant", "content": reply.text}
+            choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
+            self.wfile.write(json.dumps(base | {"choices": [choice], "usage": usage}).encode())
+        else:
+            for at in range(0, len(reply.text), reply.piece):
+                self._event(base | {"choices": [{"index": 0, "delta": {"content": reply.text[at : at + reply.piece]}}]})
+            time.sleep(reply.stall)
+            if reply.finish_reason:
+                self._event(base | {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]})
+                self._event(base | {"choices": [], "usage": usage})
+                self.wfile.write(b"data: [DONE]\n\n")
+
+    def _event(self, value):
+        self.wfile.write(f"data: {json.dumps(value)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
