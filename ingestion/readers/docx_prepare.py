@@ -14,15 +14,19 @@ STYLE_MAP = "\n".join(
         "br[type='column'] => br",
     ]
 )
+_UNKNOWN_WRAPPERS = ("bdo", "customXml", "dir", "fldSimple", "ruby", "rubyBase")  # mammoth skips what is in them
 _AROUND_MATH = {"sup": ("^(", ")"), "sub": ("_(", ")"), "num": ("(", ")"), "den": ("/(", ")"), "rad": ("√(", ")")}
 _AROUND_MATH["d"] = ("(", ")")
 
 
 def prepare(root: Element, styles: Styles) -> None:
     word = root.tag[: root.tag.index("}") + 1]
-    # A text box is stored twice, and mammoth reads the fallback.
-    for choice in list(root.iter("{*}Choice")):
-        choice.clear()
+    for alternatives in list(root.iter("{*}AlternateContent")):
+        _keep_one_version(alternatives, word)
+    etree.strip_elements(root, f"{word}rt")  # pronunciation, printed above a word
+    etree.strip_tags(root, *(word + name for name in _UNKNOWN_WRAPPERS))
+    for element in list(root.iter(f"{word}cr", f"{word}ptab")):
+        element.tag = f"{word}br" if element.tag == f"{word}cr" else f"{word}tab"
     for equation in list(root.iter("{*}oMathPara", "{*}oMath")):
         text = _linear(equation)
         equation.clear()
@@ -40,6 +44,17 @@ def prepare(root: Element, styles: Styles) -> None:
             _label(paragraph, styles, word)
     # Mammoth gives up on a table's merged cells if anything but rows and cells lies in it.
     etree.strip_elements(root, f"{word}bookmarkStart")
+
+
+def _keep_one_version(alternatives: Element, word: str) -> None:
+    """Word stores a text box twice and mammoth reads the fallback, which other programs leave out."""
+    if alternatives.find("{*}Fallback") is None:
+        boxes = list(alternatives.iter(f"{word}txbxContent"))
+        alternatives.clear()
+        alternatives.tag = f"{word}pict"
+        alternatives.extend(boxes)
+    for choice in alternatives.findall("{*}Choice"):
+        alternatives.remove(choice)
 
 
 def _label(paragraph: Element, styles: Styles, word: str) -> None:

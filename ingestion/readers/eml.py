@@ -64,7 +64,7 @@ def _parse(data: bytes) -> EmailMessage:
 
 def _header(message: EmailMessage, name: str) -> str:
     try:
-        return ", ".join(map(str, message.get_all(name, [])))
+        return ", ".join(str(text).strip() for text in message.get_all(name, []))
     except (AttributeError, IndexError, TypeError, ValueError):  # the library's, on malformed addresses
         return ", ".join(text for key, text in message.raw_items() if key.lower() == name.lower())
 

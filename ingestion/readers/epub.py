@@ -37,7 +37,8 @@ def read(data: bytes, context: Context) -> Parsed:
             except (KeyError, UnreadableError, zipfile.BadZipFile):
                 warnings.append(f"Its part {path} is missing or damaged. Download the book again.")
                 continue
-            blocks += _placed(chapter, posixpath.basename(path))
+            # Long chapters are split over files, so a file without a heading goes on with the last one.
+            blocks += _placed(chapter, blocks[-1].place if blocks else Place(part=posixpath.basename(path)))
             context.keep_alive()
     authors = [text_of(author) for author in package.iter("{*}creator")]
     title = next(map(text_of, package.iter("{*}title")), "")
@@ -61,9 +62,9 @@ def _resolve(folder: str, link: str) -> str:
     return posixpath.normpath(posixpath.join(folder, unquote(link.partition("#")[0]))).lstrip("/")
 
 
-def _placed(blocks: list[Block], file_name: str) -> Iterator[Block]:
+def _placed(blocks: list[Block], place: Place) -> Iterator[Block]:
     """One file may hold several chapters, so each block's is named by the highest heading above it."""
-    place, highest = Place(part=file_name), 6
+    highest = 6 if blocks and blocks[0].level else 2
     for block in blocks:
         if 0 < block.level <= highest:
             # The level below a book's or a part's title still names chapters.

@@ -13,6 +13,7 @@ _OUTER_NAMES = {"cookie-banner", "cookie-consent", "footer", "page-footer", "sid
 _LINK_LIST_NAME = re.compile(
     r"(?<![a-z])(?:breadcrumbs?|dropdown|footer|menu|nav|navbar|navbox|navigation|sidebar|skip|toc)(?![a-z])"
 )
+_JUMP = re.compile(r"[¶#]|(?:skip|jump) to (?:main )?(?:content|navigation|search)", re.I)
 _CONTENT = "self::main or self::article or @role='main'"
 _SECTION = f"{_CONTENT} or self::section or self::blockquote or self::figure"
 
@@ -47,8 +48,8 @@ def _looks_like_furniture(element: Element) -> bool:
     names = f"{element.get('class', '')} {element.get('id', '')}".lower()
     if tag == "nav" or role in _ROLES:
         return True
-    if tag == "a":  # the mark beside a heading that links to it
-        return element.get("href", "").startswith("#") and text_of(element) in ("¶", "#")
+    if tag == "a":
+        return element.get("href", "").startswith("#") and bool(_JUMP.fullmatch(text_of(element)))
     if tag == "button":  # unless it is the question of a folded answer
         return not element.xpath("@aria-expanded or ancestor::*[self::p or self::summary or self::h2 or self::h3]")
     if role in ("note", "doc-footnote") or "footnote" in names:

@@ -37,7 +37,7 @@ def text_of(element: Element) -> str:
 def _parse(source: str) -> Element | None:
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, no_network=True)
     root = etree.fromstring(source.encode(errors="replace") or b" ", parser)
-    if any(error.level_name == "FATAL" for error in parser.error_log):  # type: ignore[attr-defined]
+    if any(error.level_name == "FATAL" for error in parser.error_log):
         return None
     return etree.Element("html") if root is None else root
 

@@ -29,7 +29,7 @@ def walk(root: Element, skipped: Collection[Element], *, with_lines: bool = Fals
     skipping: Element | None = None
     for event, element in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
         if event == "start":
-            walker.line = max(walker.line, element.sourceline or 0)  # type: ignore[call-overload]
+            walker.line = max(walker.line, element.sourceline or 0)
             if skipping is None and element in skipped:
                 skipping = element
             if skipping is None:

@@ -13,7 +13,7 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.front_matter import split_front_matter
 from ingestion.readers.lines import unwrap
-from ingestion.readers.markdown_html import html_text, opens_block, tag_text
+from ingestion.readers.markdown_html import html_text, opens_block, table_blocks, tag_text
 
 _HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^>]*>(?:(?!</h\1>).)*</h\1>\s*", re.DOTALL | re.I)
 _SOFT_BREAK = "\0"  # free for this use, because `read` removes every NUL
@@ -65,6 +65,8 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
                     marker = ""
             case "fence" | "code_block":
                 yield Block(Kind.CODE, token.content, _place(token))
+            case "html_block" if token.map and (table := table_blocks(token.content, token.map[0] + 1)):
+                yield from table
             case "html_block":
                 heading = _HTML_HEADING.fullmatch(token.content)
                 kind, level = (Kind.HEADING, int(heading[1])) if heading else (Kind.PARAGRAPH, 0)

@@ -2,6 +2,12 @@
 
 import html
 import re
+from dataclasses import replace
+
+from core.documents import Block, Place
+from ingestion.readers.html_furniture import hidden_elements
+from ingestion.readers.html_tree import parse_html
+from ingestion.readers.html_walker import walk
 
 _BREAKING = re.compile(
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure"
@@ -41,6 +47,25 @@ def tag_text(tag: str) -> str:
         return html.unescape(alt[2])
     is_marked_as_tag = "=" in attributes or tag.startswith("</")
     return "" if _INLINE.fullmatch(name) or (_ONLY_WITH_ATTRIBUTES.fullmatch(name) and is_marked_as_tag) else tag
+
+
+def table_blocks(source: str, first_line: int) -> list[Block]:
+    """The blocks of an HTML block that holds a whole table, and none for any other."""
+    if not re.search(r"<table\b.*</table>", source, re.DOTALL | re.I):
+        return []
+    source = _HIDDEN.sub(lambda match: "\n" * match[0].count("\n"), source)
+    root = parse_html(_TAG.sub(lambda tag: html.escape(tag[0]) if _is_placeholder(tag) else tag[0], source))
+    blocks = walk(root, hidden_elements(root), with_lines=True)
+    return [_moved_down(block, first_line - 1) for block in blocks]
+
+
+def _is_placeholder(tag: re.Match[str]) -> bool:
+    return tag_text(tag[0]) == tag[0] and tag["name"].lower() not in ("col", "colgroup")
+
+
+def _moved_down(block: Block, lines: int) -> Block:
+    span = block.place.lines
+    return replace(block, place=Place(lines=(span[0] + lines, span[1] + lines))) if span else block
 
 
 def html_text(source: str) -> str:

@@ -69,6 +69,7 @@ def _header_depth(grid: list[list[Cell]]) -> int:
         return marked.index(False)
     if not marked[0] and grid[0][0].is_header and grid[1][0].is_header:
         return 0
-    # A name over several columns beside one over two rows: the second row holds the narrower names.
-    is_tiered = grid[0][0] is grid[1][0] and any(cell.columns > 1 for cell in grid[0])
+    # Names over several columns, and a corner two rows deep: the second row holds the narrower names.
+    is_deep = grid[0][0] is grid[1][0] or not (grid[0][0].text or grid[1][0].text)
+    is_tiered = is_deep and any(cell.columns > 1 for cell in grid[0])
     return 2 if is_tiered and len(grid) > 2 else 1

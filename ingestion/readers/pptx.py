@@ -18,7 +18,7 @@ from ingestion.readers.zipped_xml import paragraph_texts, parse_xml
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _TITLES = ("title", "ctrTitle")
-_MARGINAL = ("sldNum", "dt", "ftr", "hdr")
+_MARGINAL = ("sldNum", "dt")
 
 
 def read(data: bytes, context: Context) -> Parsed:

@@ -1,7 +1,6 @@
 """reStructuredText, Sphinx's included."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from docutils import nodes
 
@@ -48,7 +47,7 @@ def _blocks(node: nodes.Node, level: int) -> Iterator[Block]:
                 marker = f"{numeral(number, _NUMERALS.get(node['enumtype'], '1'))}. " if "enumtype" in node else "- "
                 yield from _labelled(marker, Kind.ITEM, item.children, level)
         case nodes.field() | nodes.option_list_item():
-            yield from _labelled(f"{node[0].astext()}: ", Kind.PARAGRAPH, node.children[1:], level)
+            yield from _labelled(f"{node[0].astext()}: ", Kind.PARAGRAPH, node.children[1:], level, node.line)
         case nodes.footnote() | nodes.citation() if node.children and isinstance(node[0], nodes.label):
             yield from _labelled(f"[{node[0].astext()}] ", Kind.PARAGRAPH, node.children[1:], level)
         case nodes.tgroup():
@@ -58,11 +57,19 @@ def _blocks(node: nodes.Node, level: int) -> Iterator[Block]:
                 yield from _blocks(child, level + isinstance(node, nodes.section))
 
 
-def _labelled(label: str, kind: Kind, children: Sequence[nodes.Node], level: int) -> list[Block]:
+def _labelled(
+    label: str, kind: Kind, children: Sequence[nodes.Node], level: int, line: int | None = None
+) -> list[Block]:
     blocks = [block for child in children for block in _blocks(child, level)]
-    if blocks and blocks[0].kind in (Kind.PARAGRAPH, Kind.ITEM):
-        return [replace(blocks[0], kind=kind, text=label + blocks[0].text), *blocks[1:]]
-    return blocks if label == "- " else [Block(kind, label, blocks[0].place if blocks else Place()), *blocks]
+    if blocks and blocks[0].kind in (Kind.PARAGRAPH, kind):
+        span = blocks[0].place.lines
+        place = Place(lines=span and (min(line or span[0], span[0]), span[1]))
+        return [Block(kind, label + blocks[0].text, place), *blocks[1:]]
+    return (
+        blocks
+        if label == "- "
+        else [Block(kind, label, blocks[0].place if blocks and not line else _place(line, "")), *blocks]
+    )
 
 
 def _row(row: nodes.Node) -> Row:

@@ -8,6 +8,8 @@ from docutils.parsers.rst import Directive, Parser, directives, roles
 
 _DIRECTIVE = re.compile(r"\.\.\s+(?:\|[^|\n]+\|\s+)?(\w[\w:.+-]*?) ?::(?=\s|$)")
 _ROLE = re.compile(r":(\w[\w:.+-]{0,80}):(?=`)|(?<=`):(\w[\w:.+-]{0,80}):")
+# Docutils drops a simple table's opening lines if their first cell is blank, as that of a header often is.
+_BLANK_CORNER = re.compile(r"^( *)(=+)( +=[= ]*\n\1)( +)(?=\S)", re.MULTILINE)
 _LEFT_TO_DOCUTILS = {"csv-table", "list-table", "replace", "table", "unicode"}
 _LISTINGS = {"code", "code-block", "doctest", "graphviz", "math", "parsed-literal", "raw", "sourcecode", "testcode"}
 _SILENT = {"contents", "currentmodule", "default-role", "highlight", "index", "role", "sectnum", "toctree"}
@@ -26,8 +28,13 @@ def parse_rst(text: str) -> nodes.document:
     settings.report_level = settings.halt_level = 5
     settings.line_length_limit = len(text) * 8 + 1  # tabs are expanded first
     document = utils.new_document("", settings)
-    Parser().parse(text, document)
+    Parser().parse(_BLANK_CORNER.sub(_filled_corner, text), document)
     return document
+
+
+def _filled_corner(match: re.Match[str]) -> str:
+    is_blank = len(match[4]) >= len(match[2])
+    return match[1] + match[2] + match[3] + "\\" + match[4][1:] if is_blank else match[0]
 
 
 class _AnyDirective(Directive):
@@ -51,7 +58,7 @@ class _AnyDirective(Directive):
         label = "" if name in (*_LISTINGS, "image", "figure") else f"{name.rpartition(':')[2].capitalize()}: "
         source = label + "\n".join(re.sub("^:(?:alt|caption): ", "", line) for line in said)
         opening = nodes.paragraph("\n" * (offset + max(head, 1) - self.lineno if head else 0))
-        opening += self.state.inline_text(source, self.lineno)[0]
+        opening += [nodes.Text(source)] if name in _LISTINGS else self.state.inline_text(source, self.lineno)[0]
         opening.line = self.lineno
         container = nodes.container("", opening)
         if name in _LISTINGS:

@@ -30,7 +30,6 @@ def read(source):
         ("> quoted\n> words", "quoted words"),
         ("[^1]: Ibid.", "[^1]: Ibid."),
         ('<div><p>Fish &amp;\nchips</p><script>x()</script><img alt="A cod"></div>', "Fish & chips\nA cod"),
-        ("<table><tr><td>a</td><td>1</td></tr><tr><td>b</td><td>2</td></tr></table>", "a | 1\nb | 2"),
     ],
 )
 def test_text_is_what_the_page_shows(source, shown):
@@ -108,3 +107,12 @@ def test_a_later_heading_is_no_title():
 def test_pasted_colour_codes_and_nuls_are_dropped():
     source = "An ordinary paragraph of prose.\n\n" * 20 + "\x1b[32mgreen\x1b[0m and\0 plain"
     assert read(source)[-1] == ("paragraph", "green and plain")
+
+
+def test_an_html_table_has_columns():
+    source = "Keys\n\n<table><colgroup><col></colgroup>\n<tr><th>Key<th>Use\n<tr><td><bucket-name><td>Yours</table>"
+    blocks = formats.read("a.md", source.encode(), Context()).blocks[1:]
+    assert [(block.kind, block.text, block.place.lines) for block in blocks] == [
+        ("columns", "Key | Use", (4, 4)),
+        ("row", "<bucket-name> | Yours", (5, 5)),
+    ]

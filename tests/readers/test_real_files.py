@@ -27,7 +27,7 @@ def test_each_probe_is_inside_one_block_of_its_page():
     missed = {
         probe["expect"]
         for probe in probes
-        if probe["file"].endswith((".pdf", ".txt", ".md"))
+        if probe["file"].endswith((".pdf", ".txt", ".md", ".html", ".docx", ".pptx", ".epub", ".eml", ".rst"))
         and not any(
             squeezed(probe["expect"]) in squeezed(block.text) and block.place.page == probe.get("page")
             for block in blocks(f"documents/files/{probe['file']}")
