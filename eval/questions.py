@@ -33,6 +33,7 @@ class Question:
     answers: tuple[str, ...] | None = None  # empty if the documents hold none; None if nobody has said
     history: tuple[tuple[str, str], ...] = ()  # earlier questions, each with its answer
     line: int = 0
+    made_by: str = ""  # the model that drafted it, if one did
 
     @property
     def answerable(self) -> bool | None:
@@ -53,6 +54,7 @@ class _Row(BaseModel):
     source: str = Field("", validation_alias=AliasChoices("source", "file"))
     pages: list[int] = Field([], validation_alias=AliasChoices("pages", "page"))
     quote: str = ""
+    made_by: str = ""
 
     @field_validator("answers", "pages", "sources", mode="before")
     @classmethod
@@ -103,7 +105,7 @@ def _question(line: int, values: Any) -> Question:
     answers = None if row.answers is None else tuple(row.answers)
     # Rows that repeat a question add labels to it, and an id made from its text outlives a reordering.
     question_id = row.id or hashlib.sha256(row.question.encode()).hexdigest()[:8]
-    return Question(question_id, row.question, row.labels(), answers, line=line)
+    return Question(question_id, row.question, row.labels(), answers, line=line, made_by=row.made_by)
 
 
 def _json_rows(data: bytes) -> Iterator[tuple[int, Any]]:
@@ -121,6 +123,8 @@ def _table_rows(data: bytes) -> Iterator[tuple[int, Any]]:
         if not names:  # title rows may stand above the header
             found = [cell.strip().lower() for cell in row.cells]
             names = found if {"question", "query"}.intersection(found) else []
+        elif row.has_unclosed_quote:
+            yield row.line, ValueError("a quote is never closed")
         elif any(cell.strip() for cell in row.cells[len(names) :]):
             yield row.line, ValueError("it has more cells than the header; put quotes around cells that hold commas")
         else:

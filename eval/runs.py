@@ -48,7 +48,19 @@ def begin_run(kind: str, dataset: Dataset, headline: str) -> Run:
     settings = {name: {key: each[key] for key in each if key not in secrets} for name, each in settings.items()}
     settings["search"] = quoth.search_settings().model_dump()
     settings["collection"] = asdict(quoth.workspace.collection(quoth.name).generation.recipe)
-    return Run(kind, dataset.name, quoth.name, settings, headline, problems=dataset.problems)
+    return Run(
+        kind, dataset.name, quoth.name, settings, headline, notes=_provenance(dataset), problems=dataset.problems
+    )
+
+
+def _provenance(dataset: Dataset) -> list[str]:
+    makers = [question.made_by for question in dataset.questions if question.made_by]
+    if not makers:
+        return []
+    return [
+        f"Model-made questions: {len(makers)} of {len(dataset.questions)}, by {', '.join(sorted(set(makers)))}. "
+        "They tend to echo their passages, which makes them easier than people's."
+    ]
 
 
 def run_folder(home: Path, run_id: str) -> Path:

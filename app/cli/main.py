@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import documents, eval_retrieval, home, questions, runs, serving, terminal
+from app.cli import documents, eval_answers, eval_retrieval, home, questions, runs, serving, terminal
 from core.errors import QuothError, UsageError, first_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,10 +19,12 @@ app.command()(documents.remove)
 app.command()(documents.reindex)
 app.command()(home.backup)
 app.command()(home.restore)
+app.command("testset")(eval_answers.draft_questions)
 
 evaluate = typer.Typer(no_args_is_help=True, help="Measure search and answers on your own questions.")
 app.add_typer(evaluate, name="eval")
 evaluate.command()(eval_retrieval.retrieval)
+evaluate.command()(eval_answers.answers)
 evaluate.command("runs")(runs.list_runs)
 
 

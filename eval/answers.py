@@ -1,0 +1,129 @@
+"""Scores the product's real answers: against the labels, by Ragas's local metrics, and by a judge if one is set."""
+
+import json
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from answering.answer import Answer
+from core.errors import LLMError, QuothError, UsageError, first_line
+from core.progress import Progress, silent
+from core.system import write_atomically
+from core.text.wording import counted
+from eval.answer_cases import Case, Outcomes, Unscored
+from eval.answer_entailment import FAITHFULNESS_BY_ENTAILMENT, faithfulness_by_entailment
+from eval.answer_labels import CITED_ANSWER_RATE, score_against_labels
+from eval.datasets import Dataset
+from eval.retrieval import kind_of
+from eval.runs import DEFAULT, Run, begin_run
+
+MATCHED_ANSWER_RATE = "matched_answer_rate"  # the headline of a data set that names no sources
+_FAILURES_OF_A_DEAD_WRITER = 5
+
+
+def require_ragas() -> None:
+    try:
+        for module in ("ragas", "rapidfuzz"):
+            import_module(module)
+    except ImportError as error:
+        raise QuothError(
+            f"Scoring answers needs the eval extra ({first_line(error)}). "
+            "Run `pip install '.[eval]'` in Quoth's checkout."
+        ) from error
+
+
+def evaluate_answers(dataset: Dataset, home: Path, progress: Progress = silent) -> tuple[Run, list[str]]:
+    """The run, and a line for the writer or the judge if it was down, so that the run proves little.
+
+    The judge's scores are cached in `home`: the user's, where a BEIR data set has a scratch home of its own.
+    """
+    require_ragas()
+    from eval.answer_ragas import STRING_PRESENT, LocalEmbeddings, LocalMetrics
+    from eval.judge import Judge
+    from eval.judge_trial import try_judge
+
+    quoth, settings = dataset.quoth, dataset.quoth.settings
+    labelled = any(dataset.targets.values())
+    run = begin_run("answers", dataset, CITED_ANSWER_RATE if labelled else MATCHED_ANSWER_RATE)
+    embeddings = LocalEmbeddings(quoth)
+    judge = Judge(settings.judge, embeddings, home) if settings.judge.model else None
+    if judge:
+        try_judge(judge, progress)  # before the answers, which may take long
+    cases, local = _ask(dataset, progress), LocalMetrics(embeddings)
+    for done, case in enumerate(cases, 1):
+        outcomes = score_against_labels(case) | local.score(case)
+        outcomes[FAITHFULNESS_BY_ENTAILMENT] = faithfulness_by_entailment(case, quoth.workspace.entailment)
+        if not labelled:
+            missed = case.answer.declined and case.references
+            outcomes[MATCHED_ANSWER_RATE] = 0.0 if missed else outcomes[STRING_PRESENT]
+        _describe(run, case)
+        _record(run, case, outcomes)
+        progress("Scoring", done, len(cases))
+    outages = _writer_outage([case.answer for case in cases])
+    if judge:
+        for case, outcomes in zip(cases, judge.score_cases(cases, progress), strict=True):
+            _record(run, case, outcomes)
+        outages += [judge.outage] if judge.outage else []
+    run.notes += [*_notes(dataset, cases), *(judge.notes() if judge else ())]
+    return run, outages
+
+
+def write_answers(run: Run, folder: Path) -> None:
+    rows = ({"id": key} | question["answer"] for key, question in run.questions.items())
+    write_atomically(folder / "answers.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _ask(dataset: Dataset, progress: Progress) -> list[Case]:
+    answers: list[Answer] = []
+    for question in dataset.questions:
+        try:
+            answers.append(dataset.quoth.ask(question.text))
+        except UsageError as error:  # one question that cannot be asked must not cost the others
+            answers.append(Answer([], [], problem=str(error)))
+        failed = sum(not answer.complete for answer in answers)
+        if failed == _FAILURES_OF_A_DEAD_WRITER and (outage := _writer_outage(answers)):
+            raise LLMError(outage[0])
+        progress("Answering", len(answers), len(dataset.questions))
+    return [
+        Case(question, dataset.targets[question.id], answer)
+        for question, answer in zip(dataset.questions, answers, strict=True)
+    ]
+
+
+def _writer_outage(answers: list[Answer]) -> list[str]:
+    problems = [answer.problem for answer in answers if answer.problem]
+    wrote = any(answer.sentences for answer in answers)
+    return [f"No answer was written. {problems[-1]}"] if problems and not wrote else []
+
+
+def _describe(run: Run, case: Case) -> None:
+    question, answer = case.question, case.answer
+    cited = dict.fromkeys(quote.describe() for quote in answer.citations)
+    run.questions[question.id] = {
+        "text": question.text,
+        "kind": "unanswerable" if question.answerable is False else kind_of(question.text),
+        "expected": [target.name for target in case.targets] or list(case.references),
+        "found": list(cited) or [answer.problem or answer.text],
+        "answer": answer.to_json(),
+    }
+
+
+def _record(run: Run, case: Case, outcomes: Outcomes) -> None:
+    for metric, outcome in outcomes.items():
+        if isinstance(outcome, Unscored):
+            run.leave_unscored(metric, outcome.value)
+        else:
+            run.add(DEFAULT, metric, case.question.id, outcome)
+
+
+def _notes(dataset: Dataset, cases: list[Case]) -> Iterable[str]:
+    settings = dataset.quoth.settings
+    yield from dict.fromkeys(notice for case in cases for notice in case.answer.notices)
+    if problems := [case.answer.problem for case in cases if case.answer.problem]:
+        yield f"The writer failed on {counted(len(problems), 'question')}. The first time: {problems[0]}"
+    if follow_ups := sum(bool(case.question.history) for case in cases):
+        yield f"Earlier turns were left out for {counted(follow_ups, 'follow-up question')}."
+    if not settings.judge.model:
+        yield "No judge is set. Set judge.model to add Ragas's five LLM metrics."
+    elif settings.judge.model == settings.llm.model:
+        yield "The judge is the model that wrote the answers, and may favour them."
