@@ -55,7 +55,7 @@ class SearchSettings(Section):
     rrf_k: int = Field(60, ge=0, description="RRF's constant. A smaller one favours each leg's first hits.")
     candidates: int = Field(100, ge=1, le=10_000, description="Chunks that each leg brings; at least `k`.")
     rerank: bool = Field(True, description="Order the top of a hybrid search by the blend.")
-    rerank_weight: float = Field(0.3, ge=0, le=1, description="The cross-encoder's share of the blend.")
+    rerank_weight: float = Field(0.25, ge=0, le=1, description="The cross-encoder's share of the blend.")
     exact: bool = Field(False, description="Compare with every dense vector instead of walking HNSW.")
 
 

@@ -15,8 +15,8 @@ from core.progress import Progress, silent
 from core.settings import LLMSettings
 from eval.answer_cases import Case, Outcome, Outcomes, Unscored
 from eval.answer_ragas import LocalEmbeddings, within_unit
-from eval.judge_cache import ScoreCache
 from eval.judge_llm import JudgeFailure, JudgeLLM
+from eval.score_cache import ScoreCache
 
 CONCURRENT_CALLS = 4
 _ERRORS_OF_A_DEAD_JUDGE = 12  # in a row

@@ -77,7 +77,7 @@ class _Chunker:
         used = 0
         for section in _sections(pieces):
             size = sum(piece.tokens for piece in section)
-            joins = bool(group) and used < self._max_tokens / 3 and _belongs_with(group[0], section[0])
+            joins = bool(group) and used < self._max_tokens / 2 and _belongs_with(group[0], section[0])
             for at, piece in enumerate(section):
                 fits = bool(group) and used + (piece.tokens if at else size) <= self._room(group[0].setting)
                 if group and not (fits and (not self._is_anchor(piece, size) if at else joins)):

@@ -54,11 +54,17 @@ class _Walk:
         self._visited: set[Path] = set()
 
     def inherited_rules(self) -> _Rules:
-        """Those of the git repository around the root, but for any that would leave out the root itself."""
+        """Those of the git repository around the root, but for lines that would leave out all of it."""
         parents = list(self._root.parents)
         depth = next((at for at, folder in enumerate([self._root, *parents]) if (folder / ".git").exists()), 0)
         rules = [rule for folder in reversed(parents[:depth]) for rule in self._rules(folder)]
-        return [rule for rule in rules if not _ignored_by([rule], self._root / "-", is_folder=False)]
+        kept = []
+        for folder, name, spec in rules:
+            anything = (self._root / "-").relative_to(folder).as_posix()
+            kept.append(
+                (folder, name, GitIgnoreSpec([line for line in spec.patterns if not line.match_file(anything)]))
+            )
+        return kept
 
     def folder(self, folder: Path, rules: _Rules) -> None:
         self._visited.add(folder.resolve())

@@ -11,9 +11,9 @@ from answering.answer import Answer
 from answering.ask import answer_question
 from core.catalog import chunks, collections, documents
 from core.catalog.documents import Document
-from core.config import load_settings, override
+from core.config import SectionT, load_settings, override
 from core.progress import Progress, silent
-from core.settings import SearchSettings, Settings
+from core.settings import AnswerSettings, SearchSettings, Settings
 from core.text.language import ENGLISH
 from core.workspace import Workspace
 from ingestion.recipes import wanted_recipe
@@ -88,10 +88,22 @@ class Quoth:
 
     def search_settings(self, **options: Any) -> SearchSettings:
         """The options, then what the user has set, then what was tuned for the collection, then defaults."""
+        return override(self._tuned("search", self.settings.search), options)
+
+    def answer_settings(self) -> AnswerSettings:
+        return self._tuned("answer", self.settings.answer)
+
+    def save_tuned(self, section: str, values: Mapping[str, Any]) -> None:
+        """Replaces this collection's defaults for one section of the settings."""
+        collection = self.workspace.collection(self.name)
+        with self.workspace.catalog.write() as connection:
+            collections.amend(connection, collection.id, tuned=collection.tuned | {section: dict(values)})
+
+    def _tuned(self, name: str, section: SectionT) -> SectionT:
         with self.workspace.catalog.read() as connection:
             found = collections.find(connection, self.name)
-        chosen = self.settings.search.model_dump(exclude_unset=True)
-        return override(override(SearchSettings(), (found.tuned if found else {}) | chosen), options)
+        tuned = found.tuned.get(name, {}) if found else {}
+        return override(section, {key: tuned[key] for key in tuned.keys() - section.model_fields_set})
 
     def documents(self) -> list[tuple[Document, int]]:
         """Each document with its number of chunks."""

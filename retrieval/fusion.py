@@ -11,21 +11,21 @@ def reciprocal_rank(keyword: Scores, dense: Scores, alpha: float = 0.5, k: int =
     def by_rank(leg: Scores) -> dict[int, float]:
         return {chunk: 2 / (k + rank) for rank, chunk in enumerate(leg, 1)}
 
-    return _weighted(by_rank(keyword), by_rank(dense), alpha)
+    return weighted(by_rank(keyword), by_rank(dense), alpha)
 
 
 def relative(keyword: Scores, dense: Scores, alpha: float = 0.5) -> dict[int, float]:
     """A convex combination of min-max scaled scores (Bruch, Gai and Ingber 2023)."""
-    return _weighted(scaled(keyword), scaled(dense), alpha)
+    return weighted(scaled(keyword), scaled(dense), alpha)
 
 
-def scaled(scores: Scores) -> dict[int, float]:
+def scaled(scores: Scores, low: float | None = None) -> dict[int, float]:
     """To 0..1. Scores that are all the same are all the best."""
-    low, high = min(scores.values(), default=0), max(scores.values(), default=0)
+    low, high = min(scores.values(), default=0) if low is None else low, max(scores.values(), default=0)
     return {chunk: (score - low) / (high - low) if high > low else 1.0 for chunk, score in scores.items()}
 
 
-def _weighted(keyword: Scores, dense: Scores, alpha: float) -> dict[int, float]:
+def weighted(keyword: Scores, dense: Scores, alpha: float) -> dict[int, float]:
     fused: dict[int, float] = {}
     for leg, weight in ((keyword, 1 - alpha), (dense, alpha)):
         if weight:  # a leg without weight brings no hits either

@@ -59,7 +59,8 @@ def find_candidates(
             dense = run(lambda shard, limit: shard.dense(embedded, limit, within, settings.exact))
     # Each leg may have met another copy of a text; one of them stands for it in both.
     chosen = {positions[chunk].digest: chunk for chunk in [*dense, *keyword]}
-    return Candidates(keyword, {chosen[positions[key].digest]: score for key, score in dense.items()}, positions)
+    dense = {chosen[positions[chunk].digest]: score for chunk, score in dense.items()}
+    return Candidates(keyword, dense, positions, any(map(analyzer.is_identifier, query.split())))
 
 
 def _distinct(scores: Scores, positions: dict[int, Position]) -> dict[int, float]:

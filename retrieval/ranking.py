@@ -11,7 +11,9 @@ from retrieval.fusion import Scores
 
 BLENDED = 30
 CROSS_ENCODED = 10
-_DENSE_ODDS = 1.5  # in the blend, an even alpha gives the dense leg 0.6
+_LOGIT_RANGE = 10
+# How far the blend leans towards the dense leg. docs/quality.md says how these were chosen.
+_PROSE_LEAN, _IDENTIFIER_LEAN, _DECIDED_LEAN, _MOST_LEAN = 0.15, 0.05, 0.7, 0.35
 
 Relevance = Callable[[Sequence[int]], Scores]
 
@@ -21,6 +23,7 @@ class Candidates:
     keyword: Scores
     dense: Scores
     positions: Mapping[int, Position]
+    names_identifier: bool = False  # the query does
 
 
 def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, float]:
@@ -45,13 +48,33 @@ def fuse(found: Candidates, settings: SearchSettings) -> Scores:
 
 def blend(found: Candidates, fused: Scores, settings: SearchSettings, relevance: Relevance) -> Scores:
     """RRF forgets score gaps and the cross-encoder alone does harm, so the top is ordered by a mix."""
-    dense_weight = _DENSE_ODDS * settings.alpha / (_DENSE_ODDS * settings.alpha + 1 - settings.alpha)
-    by_legs = fusion.relative(found.keyword, found.dense, dense_weight)
+    # A keyword list that is not full holds every match, so what it lacks scores 0.
+    keyword = fusion.scaled(found.keyword, low=0 if len(found.keyword) < settings.candidates else None)
+    dense = fusion.scaled(found.dense)
+    by_legs = fusion.weighted(keyword, dense, dense_weight(keyword, dense, settings.alpha, found.names_identifier))
     top = ordered({chunk: by_legs[chunk] for chunk in islice(fused, BLENDED)}, found.positions)
     weight = settings.rerank_weight
-    crossed = fusion.scaled(relevance(list(islice(top, CROSS_ENCODED)))) if weight else {}
-    mixed = {chunk: (1 - weight) * score + weight * crossed.get(chunk, 0) for chunk, score in top.items()}
+    logits = relevance(list(islice(top, CROSS_ENCODED))) if weight else {}
+    # Gaps between logits are kept, so a cross-encoder that sees little difference changes little.
+    low = min(logits.values(), default=0)
+    mixed = {
+        chunk: (1 - weight) * score + weight * (logits.get(chunk, low) - low) / _LOGIT_RANGE
+        for chunk, score in top.items()
+    }
     # The rest keep their fused order, with scores that go on falling.
     floor = min(mixed.values(), default=0)
     rest = {chunk: floor * BLENDED / rank for rank, chunk in enumerate(fused, 1) if chunk not in mixed}
     return dict(sorted(mixed.items(), key=lambda item: -item[1])) | rest
+
+
+def dense_weight(keyword: Scores, dense: Scores, alpha: float, names_identifier: bool) -> float:
+    """Alpha, moved for this query: towards keywords for an identifier, and towards the more decided leg."""
+
+    def flatness(scaled: Scores) -> float:
+        return sum(islice(scaled.values(), CROSS_ENCODED)) / CROSS_ENCODED
+
+    shift = (_IDENTIFIER_LEAN if names_identifier else _PROSE_LEAN) + _DECIDED_LEAN * (
+        flatness(keyword) - flatness(dense)
+    )
+    # The factor is 1 for an even alpha and 0 at its ends, which must stay the legs themselves.
+    return alpha + 2 * min(alpha, 1 - alpha) * min(max(shift, -_MOST_LEAN), _MOST_LEAN)

@@ -1,12 +1,13 @@
 """Commands that measure and tune search."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Option
 
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, open_quoth
-from app.cli.runs import Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split
+from app.cli.runs import Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split, show_problems
 
 
 def retrieval(
@@ -32,3 +33,44 @@ def retrieval(
     if out:
         write_trec(rankings, out)
     conclusion.draw(run, as_json)
+
+
+def tune(
+    dataset: DatasetPath,
+    split: Split = None,
+    limit: Limit = None,
+    apply: Annotated[bool, Option("--apply", help="Save settings that beat the present ones.")] = False,
+    out: Out = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Look for better search settings for a collection, and judge them by cross-validation."""
+    from eval import tuning
+    from eval.datasets import load_dataset
+    from eval.report import keep_tuning
+
+    with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
+        loaded = load_dataset(quoth, dataset, split=split, limit=limit, progress=progress)
+        show_problems(loaded.problems)
+        found = tuning.tune(loaded, progress)
+        applied = apply and tuning.apply(loaded, found)
+    report = keep_tuning(found, quoth.settings.home, out)
+    if applied and (fixed := quoth.settings.search.model_fields_set.intersection(found.best)):
+        terminal.note(f"Your own search.{min(fixed)} overrides what was tuned. Unset it.", "yellow")
+    if as_json:
+        outcome = {"better": found.is_better, "applied": applied, "report": str(report), "problems": loaded.problems}
+        terminal.print_json(asdict(found) | outcome)
+        return
+    terminal.print_table(["", "present", "best"], [(key, found.present[key], found.best[key]) for key in found.best])
+    verdict = (
+        "Saved for this collection."
+        if applied
+        else "--apply saves them."
+        if found.is_better
+        else "The present settings stay."
+    )
+    terminal.say(
+        f"\n{tuning.METRIC} on {found.questions} questions: {found.present_score:.3f} at present, "
+        f"{found.held_out_score:.3f} tuned and held out (p = {found.change.p:.2f}). {verdict}\nPlot: {report}"
+    )

@@ -30,7 +30,7 @@ collections = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("generation_id", Integer),  # the one that answers
     Column("languages", JSON, nullable=False),  # of any document that it has held
-    Column("tuned", JSON, nullable=False),  # search settings that replace the defaults
+    Column("tuned", JSON, nullable=False),  # settings that replace the defaults, by section
     sqlite_autoincrement=True,
 )
 

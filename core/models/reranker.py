@@ -7,6 +7,7 @@ from core.models.network import Model
 
 class Reranker:
     def __init__(self, model: Model) -> None:
+        self.identity = f"{model.name}@{model.revision}"
         self._network = model.network
 
     def score(self, question: str, texts: Sequence[str]) -> list[float]:

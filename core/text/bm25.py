@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 
-K1 = 1.2
+K1 = 1.5
 B = 0.75
 
 SparseVector = dict[int, float]

@@ -53,7 +53,7 @@ def is_supported(name: str) -> bool:
 def read(name: str, data: bytes, context: Context) -> Parsed:
     """The file's blocks. Whatever goes wrong is an UnreadableError, whose message does not name the file."""
     if not is_supported(name):
-        raise UnreadableError("Quoth does not read this format. Save it as PDF, Markdown or plain text.")
+        raise UnreadableError("Quoth does not read this format. Save it as PDF, DOCX, XLSX or text.")
     # Text can be emptied on purpose. Any other file without text is a broken one.
     no_text = EmptiedError if _MODULES[_extension(name)] in _PLAIN_MODULES else UnreadableError
     if not data:

@@ -41,7 +41,8 @@ def test_ingest_ask_and_serve_contact_nothing_but_the_named_server(docs, tmp_pat
     with serving(docs, prefix=tracing(log)) as address:
         assert urllib.request.urlopen(address, timeout=60).status == 200
         socket = f"{address.replace('http', 'ws')}/_stcore/stream"
-        connect(socket, origin=address, open_timeout=60).close()
-        with pytest.raises(InvalidStatus):
-            connect(socket, origin="http://elsewhere.example")
+        with connect(socket, origin=address, open_timeout=60) as page:
+            assert page.ping().wait(60)
+        with pytest.raises(InvalidStatus), connect(socket, origin="http://elsewhere.example"):
+            pass
     assert contacts(log) == {("127.0.0.1", llm.server_port)}

@@ -1,4 +1,4 @@
-"""Keeps a judge's scores on disk. A file's name is a digest and its content a number, so it holds no text."""
+"""Keeps a model's scores on disk. A file's name is a digest and its content a number, so it holds no text."""
 
 import hashlib
 import json

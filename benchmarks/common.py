@@ -1,0 +1,45 @@
+"""Where the benchmarks find their data and keep their indexes, and how they print."""
+
+import argparse
+import gzip
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from app.cli import terminal
+from core.settings import Settings
+from quoth import Quoth
+
+CACHE = Settings().cache / "benchmarks"
+
+
+def arguments(description: str | None, parts: Iterable[str]) -> tuple[Path, list[str]]:
+    """The folder of public data sets, and the parts to run."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the public data sets")
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    given = parser.parse_args()
+    terminal.set_up()
+    return given.data.resolve(), given.only
+
+
+def open_quoth(collection: str = "default") -> Quoth:
+    """With the default settings, whatever the user's own are."""
+    return Quoth(Settings(home=CACHE, collection=collection))
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def print_row(cells: Sequence[object]) -> None:
+    """A row of a Markdown table, as the docs have it."""
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(names)
+    print("|---" * len(names) + "|")
