@@ -1,11 +1,12 @@
 """What both writers give: sentences, each with its citations and a verdict."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from core.chunks import Passage
-from core.documents import Place
+from core.documents import Kind, Place
 from retrieval.results import Hit
 
 DECLINED = "The documents do not answer this."
@@ -34,6 +35,11 @@ class Quote:
     def place(self) -> Place:
         return self.passage.chunk.locate(self.start, self.end)
 
+    @property
+    def in_cut_table(self) -> bool:
+        chunk = self.passage.chunk
+        return chunk.cuts_table and any(span.kind is Kind.ROW for span in chunk.overlapping(self.start, self.end))
+
     def describe(self) -> str:
         stale = self.passage.stale and "an earlier version"
         return ", ".join(part for part in (self.passage.source, self.place.describe(), stale) if part)
@@ -45,6 +51,7 @@ class Sentence:
     verdict: Verdict | None = None  # None for what makes no claim
     quotes: tuple[Quote, ...] = ()
     gap: str = " "  # what stands before it: a space, or line breaks and a list's marker
+    reason: str = ""  # the evidence against an unsupported sentence
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Answer:
     declined: bool = False
     problem: str = ""  # why the answer is cut off or missing
     notices: list[str] = field(default_factory=list)
+    queries: list[str] = field(default_factory=list)  # what was searched for; the first is the standalone question
+    margin: float = math.inf  # the reader's, where one judged the question
     draft: str = ""  # while streaming: the words after the last whole sentence, not checked yet
     settled: bool = True  # False while the sentences so far may yet turn out to be a model's reasoning
 
@@ -72,6 +81,11 @@ class Answer:
         return [citations[quote] for quote in sentence.quotes]
 
     def marks(self, sentence: Sentence) -> str:
+        """A run of quoted sentences is marked once, at its end."""
+        at = next(at for at, each in enumerate(self.sentences) if each is sentence)
+        following = self.sentences[at + 1 : at + 2]
+        if sentence.verdict is Verdict.QUOTED and following and following[0].quotes == sentence.quotes:
+            return ""
         return "".join(f"[{number}]" for number in self.numbers(sentence))
 
     @property
@@ -87,9 +101,15 @@ class Answer:
             "declined": self.declined,
             "complete": self.complete,
             "problem": self.problem,
+            "queries": self.queries,
             "notices": self.notices,
             "sentences": [
-                {"text": sentence.text, "citations": self.numbers(sentence), "verdict": sentence.verdict}
+                {
+                    "text": sentence.text,
+                    "citations": self.numbers(sentence),
+                    "verdict": sentence.verdict,
+                    "reason": sentence.reason,
+                }
                 for sentence in self.sentences
             ],
             "citations": [

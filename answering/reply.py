@@ -24,9 +24,13 @@ _INDEXED = regex.compile(r"(?:\b[A-Za-z]|_\w*|[a-z]\.[a-z]+|\w\([^()\s]*\)|\b(?:
 _CODE = regex.compile(r"`[^`\n]+`")
 _FENCE = regex.compile(r"^[ \t]*(```|~~~).*?(?:\n[ \t]*\1[ \t]*(?=\n|\Z|[\[【［])|\Z)", regex.DOTALL | regex.MULTILINE)
 _LIST_MARKER = regex.compile(r"[ \t]*(?:[-*•+]|\d{1,3}[.)])[ \t]+")
-_HEADING = regex.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**|[^\p{L}\p{N}]*", regex.DOTALL)
+_HEADING = regex.compile(
+    r"(?i:sure|certainly|of course)\W*|(?i:I hope (?:this|that) helps|(?:please )?let me know if).*"
+    r"|#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**|[^\p{L}\p{N}]*",
+    regex.DOTALL,
+)
 _REFUSAL = regex.compile(
-    rf"\W*{NO_ANSWER}\W*$|^\W*(?:(?:sorry|unfortunately|however|therefore|note),? )?(?:based on [^,]+, )?"
+    rf"\W*{NO_ANSWER}\W*$|^\W*(?:(?:sorry|unfortunately|however|therefore|note(?: that)?)[,:]? )?(?:based on [^,]+, )?"
     r"(?:I(?: do not|\sdon['’]t| cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) "
     r"(?:know|find|answer|tell|provide)"
     r"|unable to answer|there is no (?:\w+ )?(?:information|mention)"

@@ -1,33 +1,32 @@
-"""The LLM writer: streams a reply, and turns each of its sentences into a cited one."""
+"""The LLM writer: streams a reply, and has each of its sentences checked."""
 
 from collections.abc import Iterator
-from functools import cache
 
-from answering.answer import Answer, Sentence
-from answering.checker import check
+from answering.answer import Answer
+from answering.checking.checker import Checker
 from answering.llm import LLM
 from answering.prompt import fit_prompt
 from answering.reply import Statement, read_reply, read_so_far
 from core.errors import LLMError
+from core.workspace import Workspace
 from retrieval.results import Hit
 
 
-def write(llm: LLM, question: str, hits: list[Hit]) -> Iterator[Answer]:
+def write(workspace: Workspace, llm: LLM, question: str, hits: list[Hit]) -> Iterator[Answer]:
     """Ever longer answers. The last one is final."""
-
-    @cache
-    def checked(statement: Statement) -> Sentence:
-        return check(statement, [hit.passage for hit in hits])
-
+    try:
+        messages, count = fit_prompt(f"Question: {question}", [hit.passage for hit in hits], llm.settings)
+    except LLMError as error:
+        yield Answer([], hits, problem=str(error))
+        return
+    hits, judge = hits[:count], workspace.settings.judge
+    checker = Checker(workspace, question, [hit.passage for hit in hits], LLM(judge) if judge.model else None)
     reply = problem = ""
     try:
-        messages, count = fit_prompt(question, [hit.passage for hit in hits], llm.settings)
-        hits = hits[:count]
         for piece in llm.stream(messages):
             reply += piece
             whole, draft, settled = read_so_far(reply)
-            answered = not _declines(whole)
-            yield Answer(list(map(checked, whole)), hits, draft=draft, settled=settled and answered)
+            yield Answer(list(map(checker.check, whole)), hits, draft=draft, settled=settled and not _declines(whole))
     except LLMError as error:
         problem = str(error)
     statements = read_reply(reply)
@@ -36,7 +35,7 @@ def write(llm: LLM, question: str, hits: list[Hit]) -> Iterator[Answer]:
     elif _declines(statements):
         yield Answer([], hits, declined=True)
     else:
-        yield Answer(list(map(checked, statements)), hits, problem=problem)
+        yield Answer(list(map(checker.check, statements)), hits, problem=problem, notices=checker.notices)
 
 
 def _declines(statements: list[Statement]) -> bool:

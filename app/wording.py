@@ -4,7 +4,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from answering import llm
-from core.settings import LLMSettings
+from core.settings import LLMSettings, Settings
 
 
 def is_loopback(host: str) -> bool:
@@ -14,10 +14,15 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def describe_writer(settings: LLMSettings) -> str:
-    if not settings.model:
+def describe_writer(settings: Settings) -> str:
+    if not settings.llm.model:
         return "Answers are quoted from your documents. Nothing leaves this machine."
+    judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
+    return f"Answers are written by {_where(settings.llm)}{judged}"
+
+
+def _where(settings: LLMSettings) -> str:
     host = llm.host(settings)
     if is_loopback(urlsplit(f"//{host}").hostname or ""):
-        return f"Answers are written by {settings.model}, through a server on this machine ({host})."
-    return f"Answers are written by {settings.model}. Questions and passages are sent to {host}."
+        return f"{settings.model}, through a server on this machine ({host})."
+    return f"{settings.model}. Questions and passages are sent to {host}."

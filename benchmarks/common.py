@@ -14,11 +14,11 @@ from quoth import Quoth
 CACHE = Settings().cache / "benchmarks"
 
 
-def arguments(description: str | None, parts: Iterable[str]) -> tuple[Path, list[str]]:
+def arguments(description: str | None, parts: Iterable[str], on_request: Sequence[str] = ()) -> tuple[Path, list[str]]:
     """The folder of public data sets, and the parts to run."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds the public data sets")
-    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=[*parts, *on_request], default=list(parts))
     given = parser.parse_args()
     terminal.set_up()
     return given.data.resolve(), given.only

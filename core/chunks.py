@@ -25,6 +25,7 @@ class Chunk:
     headings: tuple[str, ...] = ()  # those above the chunk, outermost first
     columns: str = ""  # of the table, if the chunk begins below its header
     context: str = ""  # title, headings and columns, shortened to leave room for the text
+    cuts_table: bool = False  # it holds some of a table's rows, but not all
 
     @property
     def model_text(self) -> str:

@@ -77,7 +77,7 @@ def _ask(dataset: Dataset, progress: Progress) -> list[Case]:
     answers: list[Answer] = []
     for question in dataset.questions:
         try:
-            answers.append(dataset.quoth.ask(question.text))
+            answers.append(dataset.quoth.ask(question.text, history=question.history))
         except UsageError as error:  # one question that cannot be asked must not cost the others
             answers.append(Answer([], [], problem=str(error)))
         failed = sum(not answer.complete for answer in answers)

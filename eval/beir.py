@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from core.errors import QuothError, UsageError, first_line
 from eval.questions import Label, Question
-from quoth import Text
+from quoth import Text, Turn
 
 T = TypeVar("T")
 
@@ -20,14 +20,14 @@ def read_corpus(folder: Path, problems: list[str]) -> list[Text]:
         row = json.loads(line)
         return Text(str(row["_id"]), row["text"] + "", row.get("title") or "")
 
-    return list(_rows(_find(folder, "corpus.jsonl"), text, problems))
+    return list(read_rows(find_file(folder, "corpus.jsonl"), text, problems))
 
 
 def read_queries(folder: Path, split: str | None, problems: list[str]) -> list[Question]:
     """Those that the split judges, and those marked as unanswerable, which no split can judge."""
     split = _choose_split(folder, split)
     labels = defaultdict(list)
-    for query_id, label in _rows(_find(folder / "qrels", f"{split}.tsv"), _judgement, problems):
+    for query_id, label in read_rows(find_file(folder / "qrels", f"{split}.tsv"), _judgement, problems):
         if label.grade > 0:
             labels[query_id].append(label)
 
@@ -42,7 +42,7 @@ def read_queries(folder: Path, split: str | None, problems: list[str]) -> list[Q
         history = _history(row.get("history") or [])
         return Question(query_id, row["text"], tuple(labels.pop(query_id, ())), known, history, number)
 
-    questions = list(_rows(_find(folder, "queries.jsonl"), question, problems))
+    questions = list(read_rows(find_file(folder, "queries.jsonl"), question, problems))
     problems += [f"{split}.tsv judges the query {query_id}, which queries.jsonl lacks." for query_id in labels]
     return questions
 
@@ -64,25 +64,25 @@ def _judgement(line: str, number: int) -> tuple[str, Label] | None:
     return query_id, Label(document_id, grade=int(grade))
 
 
-def _history(turns: list[dict[str, Any]]) -> tuple[tuple[str, str], ...]:
-    pairs: list[tuple[str, str]] = []
+def _history(turns: list[dict[str, Any]]) -> tuple[Turn, ...]:
+    pairs: list[Turn] = []
     for turn in turns:
         text = turn.get("text") or turn["content"]
         if (turn.get("speaker") or turn["role"]) == "user":
-            pairs.append((text, ""))
+            pairs.append(Turn(text))
         elif pairs:
-            pairs[-1] = (pairs[-1][0], text)
+            pairs[-1] = Turn(pairs[-1].question, text)
     return tuple(pairs)
 
 
-def _find(folder: Path, name: str) -> Path:
+def find_file(folder: Path, name: str) -> Path:
     for path in (folder / name, folder / f"{name}.gz"):
         if path.is_file():
             return path
-    raise QuothError(f"{folder} has no {name}. A BEIR folder holds corpus.jsonl, queries.jsonl and qrels/.")
+    raise QuothError(f"{folder} has no {name}. docs/evaluation.md describes data sets.")
 
 
-def _rows(path: Path, parse: Callable[[str, int], T | None], problems: list[str]) -> Iterator[T]:
+def read_rows(path: Path, parse: Callable[[str, int], T | None], problems: list[str]) -> Iterator[T]:
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):

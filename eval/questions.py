@@ -12,6 +12,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from core.errors import QuothError, UnreadableError, cannot_open
 from ingestion.readers.decoding import decode
 from ingestion.readers.delimited import read_rows
+from quoth import Turn
 from retrieval.search import LONGEST_QUESTION
 
 
@@ -31,7 +32,7 @@ class Question:
     text: str
     labels: tuple[Label, ...] = ()
     answers: tuple[str, ...] | None = None  # empty if the documents hold none; None if nobody has said
-    history: tuple[tuple[str, str], ...] = ()  # earlier questions, each with its answer
+    history: tuple[Turn, ...] = ()
     line: int = 0
     made_by: str = ""  # the model that drafted it, if one did
 

@@ -89,7 +89,7 @@ def best_on(table: dict[SearchSettings, Scores], ids: Sequence[str]) -> SearchSe
 
 def cross_validate(table: dict[SearchSettings, Scores], ids: Sequence[str]) -> Scores:
     shuffled = random.Random(0).sample(list(ids), len(ids))
-    held_out = {}
+    held_out: Scores = {}
     for fold in range(FOLDS):
         chosen = best_on(table, [key for at, key in enumerate(shuffled) if at % FOLDS != fold])
         held_out |= {key: table[chosen][key] for key in shuffled[fold::FOLDS]}

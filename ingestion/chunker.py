@@ -100,7 +100,8 @@ class _Chunker:
         spans = [Span(part.start - start, part.end - start, part.block.kind, part.block.place) for part in group]
         chunk = self._chunk(self._text[start : group[-1].end], start, spans, group[0].setting)
         if len(group) == 1 or self._splitter.count(chunk.model_text) <= self._max_tokens:
-            yield chunk
+            edges = self._blocks[group[0].number], *self._blocks[group[-1].number + 1 : group[-1].number + 2]
+            yield replace(chunk, cuts_table=any(block.kind is Kind.ROW for block in edges))
         else:
             yield from self._fitting_chunks(group[: len(group) // 2])
             yield from self._fitting_chunks(group[len(group) // 2 :])

@@ -1,6 +1,7 @@
 """Quoth answers questions from your own documents, and shows the words that each answer rests on."""
 
 from answering.answer import Answer, Verdict
+from answering.conversation import Turn
 from core.config import load_settings
 from core.errors import QuothError, UsageError
 from ingestion.report import Report
@@ -18,6 +19,7 @@ __all__ = [
     "Report",
     "Results",
     "Text",
+    "Turn",
     "UsageError",
     "Verdict",
     "load_settings",

@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from answering.answer import Answer
-from answering.ask import answer_question
+from answering.ask import Inquiry
+from answering.conversation import Turn
+from answering.llm import LLM
+from answering.reach import Reach
 from core.catalog import chunks, collections, documents
 from core.catalog.documents import Document
 from core.config import SectionT, load_settings, override
@@ -77,14 +80,21 @@ class Quoth:
         """`options` are those of the `search` settings, such as `k=3` or `mode="keyword"`."""
         return search(self.workspace, self.name, query, self.search_settings(**options), filters)
 
-    def ask(self, question: str, filters: Filters = _EVERYTHING, **options: Any) -> Answer:
-        return deque(self.stream(question, filters, **options), maxlen=1)[0]
+    def ask(
+        self, question: str, filters: Filters = _EVERYTHING, history: Sequence[Turn] = (), **options: Any
+    ) -> Answer:
+        """`history` holds the earlier turns of a conversation, oldest first."""
+        return deque(self.stream(question, filters, history, **options), maxlen=1)[0]
 
-    def stream(self, question: str, filters: Filters = _EVERYTHING, **options: Any) -> Iterator[Answer]:
+    def stream(
+        self, question: str, filters: Filters = _EVERYTHING, history: Sequence[Turn] = (), **options: Any
+    ) -> Iterator[Answer]:
         """The answer so far, again and again. The last one is final."""
-        return answer_question(
-            self.workspace, lambda query, k: self.search(query, filters, **options | {"k": k}), question
-        )
+        llm = LLM(self.settings.llm) if self.settings.llm.model else None
+        return Inquiry(self.reach(filters, **options), self.answer_settings(), llm).answers(question, history)
+
+    def reach(self, filters: Filters = _EVERYTHING, **options: Any) -> Reach:
+        return Reach(self.workspace, self.name, self.search_settings(**options), filters)
 
     def search_settings(self, **options: Any) -> SearchSettings:
         """The options, then what the user has set, then what was tuned for the collection, then defaults."""
@@ -136,7 +146,9 @@ class Quoth:
         recipe = found.generation.recipe if found else wanted_recipe(self.workspace, None)
         self.workspace.encoder(recipe).embed_query("")
         self.workspace.reranker(ENGLISH).score("", [""])
-        if not self.settings.llm.model:
+        if self.settings.llm.model:
+            self.workspace.entailment().infer([("", "")])
+        else:
             self.workspace.reader().read("", [("", 0)])
 
     def close(self) -> None:

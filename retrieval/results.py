@@ -20,8 +20,13 @@ class Hit:
     score: float
     keyword: Standing | None
     dense: Standing | None
-    fused: Standing
+    fused: Standing | None
     relevance: float | None = None  # the cross-encoder's logit, if it read this passage
+
+    @classmethod
+    def unranked(cls, passage: Passage) -> "Hit":
+        """A passage that was read without being searched for."""
+        return cls(passage, 0.0, None, None, None)
 
     def to_json(self) -> dict[str, Any]:
         passage = self.passage

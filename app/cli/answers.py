@@ -11,7 +11,7 @@ from retrieval.results import Hit, Standing
 
 _PREVIEW = 280  # characters
 _NEAREST = 3
-_FLAGS = {Verdict.UNVERIFIED: "dim", Verdict.UNSUPPORTED: "bold red"}
+_FLAGS = {Verdict.SUPPORTED: "green", Verdict.UNVERIFIED: "dim", Verdict.UNSUPPORTED: "bold red"}
 
 
 def show_hits(hits: Sequence[Hit]) -> None:
@@ -66,10 +66,11 @@ def _written(answer: Answer, sentences: Sequence[Sentence]) -> Text:
     text = Text()
     for sentence in sentences:
         text += plain((sentence.gap.lstrip() if sentence is answer.sentences[0] else sentence.gap) + sentence.text)
-        if sentence.quotes:
-            text.append(f" {answer.marks(sentence)}", "cyan")
+        if marks := answer.marks(sentence):
+            text.append(f" {marks}", "cyan")
         if sentence.verdict in _FLAGS:
-            text.append(f" ({sentence.verdict})", _FLAGS[sentence.verdict])
+            reason = f": {sentence.reason.removesuffix('.')}" if sentence.reason else ""
+            text += plain(f" ({sentence.verdict}{reason})", _FLAGS[sentence.verdict])
     return text
 
 

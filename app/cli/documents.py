@@ -63,7 +63,7 @@ def status(collection: Collection = None, as_json: Json = False, config: Config 
         if collection:
             quoth.workspace.collection(collection)
         found = [each for each in quoth.status() if collection in (None, each.name)]
-    home, writer = quoth.settings.home, describe_writer(quoth.settings.llm)
+    home, writer = quoth.settings.home, describe_writer(quoth.settings)
     if as_json:
         terminal.print_json({"home": str(home), "writer": writer, "collections": list(map(asdict, found))})
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import documents, eval_answers, eval_retrieval, home, questions, runs, serving, terminal
+from app.cli import documents, eval_answers, eval_grounding, eval_retrieval, home, questions, runs, serving, terminal
 from core.errors import QuothError, UsageError, first_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -26,6 +26,7 @@ evaluate = typer.Typer(no_args_is_help=True, help="Measure search and answers on
 app.add_typer(evaluate, name="eval")
 evaluate.command()(eval_retrieval.retrieval)
 evaluate.command()(eval_answers.answers)
+evaluate.command()(eval_grounding.grounding)
 evaluate.command("runs")(runs.list_runs)
 
 

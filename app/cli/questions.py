@@ -59,6 +59,7 @@ def search(
 
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION")],
+    after: Annotated[list[str] | None, Option(metavar="QUESTION", help="An earlier question to follow up.")] = None,
     sources: Sources = None,
     types: Types = None,
     since: Since = None,
@@ -70,12 +71,17 @@ def ask(
 ) -> None:
     """Answer a question, with citations."""
     from app.cli.answers import show_stream
+    from quoth import Turn
 
     with open_quoth(collection, config) as quoth:
-        answers = quoth.stream(question, make_filters(sources, types, since, until, where))
+        answers = quoth.stream(
+            question, make_filters(sources, types, since, until, where), list(map(Turn, after or ()))
+        )
         answer = deque(answers, maxlen=1)[0] if as_json else show_stream(answers)
     if as_json:
         terminal.print_json(answer.to_json())
+    elif answer.queries[1:] or answer.queries[0] != question.strip():
+        terminal.note(f"Searched for: {'; '.join(answer.queries)}")
     for notice in answer.notices:
         terminal.note(notice, "yellow")
     if answer.problem:

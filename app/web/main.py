@@ -29,7 +29,7 @@ def show_sources(answer: Answer) -> None:
 st.set_page_config("Quoth")
 st.title("Quoth")
 quoth = served()
-st.text(describe_writer(quoth.settings.llm))
+st.text(describe_writer(quoth.settings))
 turns: list[tuple[str, Answer]] = st.session_state.setdefault("turns", [])
 for asked, answer in turns:
     st.chat_message("user").text(asked)

@@ -143,10 +143,14 @@ def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
     }
 
 
-def of_document(connection: Connection, generation_id: int, document_id: int) -> list[Passage]:
-    """In the order of the text."""
+def of_document(
+    connection: Connection, generation_id: int, document_id: int, around: int | None = None
+) -> list[Passage]:
+    """In the order of the text: all, or the chunk `around` with two on either side."""
     found = select(chunks.c.id).filter_by(document_id=document_id, generation_id=generation_id)
     ids = connection.scalars(found.order_by(chunks.c.start, chunks.c.id)).all()
+    if around is not None:
+        ids = ids[max(ids.index(around) - 2, 0) : ids.index(around) + 3] if around in ids else []
     by_id = passages(connection, ids)
     return [by_id[chunk_id] for chunk_id in ids]
 

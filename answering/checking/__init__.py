@@ -1,0 +1,1 @@
+"""Gives each sentence that an LLM writes its evidence and its verdict."""
