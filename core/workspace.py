@@ -3,6 +3,7 @@
 import shutil
 import threading
 
+from core import uploads
 from core.catalog import collections
 from core.catalog.collections import Collection, Generation, Recipe
 from core.catalog.database import Catalog
@@ -58,7 +59,7 @@ class Workspace:
         return Entailment(self.models.load(Task.CLASSIFY, self.settings.models.checker))
 
     def erase_deleted(self) -> None:
-        """Takes what was deleted off the disk: the catalog's log, and the indexes of ended generations."""
+        """Takes what was deleted off the disk: the catalog's log, uploads, and the indexes of ended generations."""
         folders = [path for path in (self.settings.home / "indexes").glob("*") if path.name.isdigit()]
         with self.catalog.read() as connection:  # after the listing, or a new generation could look ended
             live = collections.generation_ids(connection)
@@ -68,6 +69,7 @@ class Workspace:
                 with turn.hold():
                     shutil.rmtree(folder, ignore_errors=True)
                 turn.release()
+        uploads.erase_unused(self.settings.home, self.catalog)
         self.catalog.erase_deleted()
 
     def close(self) -> None:

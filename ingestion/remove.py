@@ -1,4 +1,4 @@
-"""Removes documents on purpose. The files themselves are never touched."""
+"""Removes documents on purpose. The user's files are never touched; Quoth's copy of an upload is erased."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -38,7 +38,8 @@ def _named(target: str, stored: list[Document]) -> list[Document]:
         raise UsageError("An empty name would match anything. Name a file, a folder or a source.")
     location, source = as_text(location_of(target)), target.rstrip("/")
     if found := (
-        [document for document in stored if is_within(document.location, location)]
+        [document for document in stored if document.location == target]
+        or [document for document in stored if is_within(document.location, location)]
         or [document for document in stored if is_within(document.source, source)]
         or [document for document in stored if fnmatchcase(document.source, target)]
     ):

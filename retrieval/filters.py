@@ -17,14 +17,16 @@ class Filters:
     since: date | None = None  # the day of the file's last change, both ends included
     until: date | None = None
     fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    exact_sources: Sequence[str] = ()  # whole sources, as picked from a list
 
     def __bool__(self) -> bool:
-        return any((self.sources, self.types, self.since, self.until, self.fields))
+        return any((self.sources, self.types, self.since, self.until, self.fields, self.exact_sources))
 
     def admit(self, document: Document) -> bool:
         day = datetime.fromtimestamp(max(document.modified, 0)).date()
         return (
             (not self.sources or any(_matches(document.source, pattern) for pattern in self.sources))
+            and (not self.exact_sources or document.source in self.exact_sources)
             and (not self.types or document.file_type in {kind.lower().lstrip(".") for kind in self.types})
             and (self.since or day) <= day <= (self.until or day)
             and all(_has(document, key, values) for key, values in self.fields.items())

@@ -71,7 +71,8 @@ def _search(
 
     stopwatch = Stopwatch()
     found = find_candidates(workspace, collection, query, legs, within, stopwatch)
-    final = fused = fuse(found, legs)
+    with stopwatch("fusion"):
+        final = fused = fuse(found, legs)
     with workspace.catalog.read() as connection:
         if generation.id not in collections.generation_ids(connection):
             raise RetiredError

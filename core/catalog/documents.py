@@ -34,6 +34,11 @@ class Document:
     id: int = 0
 
     @property
+    def sha256(self) -> str:
+        """Of the bytes that were indexed."""
+        return self.digest.rpartition(":")[2]
+
+    @property
     def state(self) -> str:
         return "indexed" if not self.error else "stale" if self.characters else "failed"
 
@@ -47,6 +52,17 @@ def find(connection: Connection, collection_id: int, location: str) -> Document 
     found = select(documents).filter_by(collection_id=collection_id, location=location)
     row = connection.execute(found).first()
     return _document(row) if row else None
+
+
+def by_id(connection: Connection, document_id: int) -> Document | None:
+    row = connection.execute(select(documents).filter_by(id=document_id)).first()
+    return _document(row) if row else None
+
+
+def located_under(connection: Connection, prefix: str) -> list[Document]:
+    """Of every collection."""
+    found = select(documents).where(documents.c.location.startswith(prefix, autoescape=True))
+    return [_document(row) for row in connection.execute(found)]
 
 
 def exists(connection: Connection, document_id: int) -> bool:

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -16,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-VERSION = "1"
+VERSION = "2"
 
 metadata = MetaData()
 
@@ -98,5 +99,37 @@ changes = Table(
     Column("generation_id", Integer, nullable=False),
     Column("chunk_id", Integer, nullable=False, unique=True),
     Index("changes_by_generation", "generation_id", "sequence"),
+    sqlite_autoincrement=True,
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Text, primary_key=True),  # random, since it stands in a browser's address
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("updated", Double, nullable=False),
+)
+
+exchanges = Table(
+    "exchanges",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False),
+    Column("record", JSON, nullable=False),  # a question and its answer, as quoth/exchanges.py writes them
+    Index("exchanges_by_conversation", "conversation_id"),
+    sqlite_autoincrement=True,
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("exchange_id", ForeignKey("exchanges.id", ondelete="SET NULL")),
+    Column("question", Text, nullable=False),
+    Column("helpful", Boolean, nullable=False),
+    Column("expected", JSON, nullable=False),  # "answers" and "sources", as in a row of a test set
+    UniqueConstraint("collection_id", "question"),
     sqlite_autoincrement=True,
 )

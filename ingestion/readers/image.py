@@ -29,6 +29,13 @@ def read(data: bytes, context: Context) -> Parsed:
         raise UnreadableError(f"The image is damaged ({first_line(error)}). Copy it again.") from error
 
 
+def page_as_pdf(data: bytes, page: int) -> bytes:
+    """One frame of a picture, as `read` saw it."""
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        image.seek(page - 1)
+        return _as_pdf(image)
+
+
 def _read_frames(image: Image.Image, context: Context) -> Parsed:
     # The frames of other formats are an animation or a preview, not pages.
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1

@@ -1,0 +1,115 @@
+"""A collection's conversations, kept in its catalog."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from uuid import uuid4
+
+from sqlalchemy import delete, insert, select, update
+
+from core.catalog.schema import collections, conversations, exchanges, feedback
+from core.errors import QuothError, UsageError
+from quoth.exchanges import Exchange
+from quoth.library import Quoth
+from retrieval.filters import Filters
+from retrieval.search import clean_question
+
+LONGEST_TITLE = 100
+_STOPPED = "You stopped this answer before its end."
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    title: str
+    collection: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An answer that is being written."""
+
+    exchange: Exchange
+    draft: str = ""
+    settled: bool = True
+
+
+class Conversations:
+    def __init__(self, quoth: Quoth) -> None:
+        self._quoth, self._catalog = quoth, quoth.workspace.catalog
+        self._listed = select(conversations.c.id, conversations.c.title, collections.c.name).join(collections)
+
+    def every(self) -> list[Conversation]:
+        """The latest first."""
+        found = self._listed.where(collections.c.name == self._quoth.name).order_by(conversations.c.updated.desc())
+        with self._catalog.read() as connection:
+            return [Conversation(*row) for row in connection.execute(found)]
+
+    def find(self, conversation_id: str) -> Conversation | None:
+        """In any collection."""
+        with self._catalog.read() as connection:
+            row = connection.execute(self._listed.where(conversations.c.id == conversation_id)).first()
+        return Conversation(*row) if row else None
+
+    def begin(self, question: str) -> str:
+        values = {"id": uuid4().hex, "title": _title(clean_question(question)), "updated": time.time()}
+        collection = self._quoth.workspace.collection(self._quoth.name)
+        with self._catalog.write() as connection:
+            connection.execute(insert(conversations).values(**values, collection_id=collection.id))
+        return str(values["id"])
+
+    def exchanges(self, conversation_id: str) -> dict[int, Exchange]:
+        """By id, oldest first."""
+        found = select(exchanges).filter_by(conversation_id=conversation_id).order_by(exchanges.c.id)
+        with self._catalog.read() as connection:
+            return {row.id: Exchange.model_validate(row.record) for row in connection.execute(found)}
+
+    def ask(
+        self, conversation_id: str, question: str, files: Sequence[str] = (), stop: threading.Event | None = None
+    ) -> Iterator[Snapshot]:
+        """The answer as it grows. When that ends, by a failure or `stop` too, it is stored."""
+        question = clean_question(question)
+        history = [earlier.as_turn() for earlier in self.exchanges(conversation_id).values()]
+        asked = Exchange(question=question, files=list(files), writer=self._quoth.settings.llm.model or "")
+        latest, problem = Snapshot(asked), ""
+        try:
+            for answer in self._quoth.stream(question, Filters(exact_sources=files), history):
+                with self._catalog.read() as connection:
+                    latest = Snapshot(Exchange.of(connection, asked, answer), answer.draft, answer.settled)
+                yield latest
+                if stop and stop.is_set():
+                    problem = _STOPPED
+                    break
+        except QuothError as error:
+            problem = str(error)
+        final = latest.exchange if latest.settled or not problem else asked
+        self._append(conversation_id, final.model_copy(update={"problem": problem}) if problem else final)
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        if not title.strip():
+            raise UsageError("The name is empty. Type one.")
+        with self._catalog.write() as connection:
+            connection.execute(update(conversations).filter_by(id=conversation_id).values(title=_title(title)))
+        self._catalog.erase_deleted()
+
+    def delete(self, conversation_id: str, *, keep_feedback: bool = False) -> None:
+        """None of its text stays in the catalog's files, unless its feedback is kept for the test set."""
+        own = select(exchanges.c.id).filter_by(conversation_id=conversation_id)
+        with self._catalog.write() as connection:
+            if not keep_feedback:
+                connection.execute(delete(feedback).where(feedback.c.exchange_id.in_(own)))
+            connection.execute(delete(conversations).filter_by(id=conversation_id))
+        self._catalog.erase_deleted()
+
+    def _append(self, conversation_id: str, exchange: Exchange) -> None:
+        record = exchange.model_dump(mode="json", exclude_defaults=True)
+        touched = update(conversations).filter_by(id=conversation_id).values(updated=time.time())
+        with self._catalog.write() as connection:
+            if connection.execute(touched).rowcount:  # or it was deleted while the answer was written
+                connection.execute(insert(exchanges).values(conversation_id=conversation_id, record=record))
+
+
+def _title(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= LONGEST_TITLE else f"{text[: LONGEST_TITLE - 1]}…"

@@ -1,0 +1,43 @@
+"""The file behind a citation, and whether it is still the one that was quoted."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from core import uploads
+from core.catalog import documents
+from core.errors import UnreadableError
+from ingestion.sync import file_digest
+from quoth.exchanges import Citation
+from quoth.library import Quoth
+
+
+class State(StrEnum):
+    SAME = "same"
+    CHANGED = "changed"
+    MISSING = "missing"  # still indexed, but not on the disk
+    REMOVED = "removed"  # from the collection
+
+
+@dataclass(frozen=True)
+class Original:
+    state: State
+    path: Path | None = None  # None too for what never was a file, such as a web page
+
+
+def find_original(quoth: Quoth, citation: Citation) -> Original:
+    collection = quoth.workspace.collection(quoth.name)
+    with quoth.workspace.catalog.read() as connection:
+        document = documents.find(connection, collection.id, citation.location)
+    if not document or not document.characters:
+        return Original(State.REMOVED)
+    if document.location.startswith(uploads.PREFIX):
+        path = uploads.kept_file(quoth.settings.home, document.sha256)
+    elif not (path := Path(document.location)).is_absolute():
+        return Original(State.SAME if document.sha256 == citation.sha256 else State.CHANGED)
+    try:
+        if path.is_file():
+            return Original(State.SAME if file_digest(path) == citation.sha256 else State.CHANGED, path)
+    except (UnreadableError, OSError):
+        pass
+    return Original(State.MISSING)
