@@ -2,18 +2,19 @@
 
 import socket
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import streamlit as st
 import uvicorn
 from fastapi import FastAPI
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.web import bootstrap
 
-from app.web import shared
+from app.web import shared, theme
 from app.wording import is_loopback
 from core.errors import QuothError, UsageError
 from quoth import Quoth
@@ -26,11 +27,16 @@ _STREAMLIT_OPTIONS = {
     "server.enableCORS": False,  # its check of origins asks an outside service; LocalOnly does that job
     "server.enableXsrfProtection": False,
     "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableStaticServing": False,
+    "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
     "client.showErrorDetails": "type",
     "runner.magicEnabled": False,
     "logger.level": "error",
 }
+# A second guard, behind the escaping of text: the browser fetches nothing from elsewhere, and no site frames the page.
+_CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
 
 
 class LocalOnly:
@@ -40,8 +46,13 @@ class LocalOnly:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).setdefault("content-security-policy", _CONTENT_POLICY)
+            await send(message)
+
         if scope["type"] == "lifespan" or _is_local(Headers(scope=scope)):
-            await self._app(scope, receive, send)
+            await self._app(scope, receive, send_with_policy)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:
@@ -67,13 +78,15 @@ def reserve(host: str, port: int) -> socket.socket:
         raise QuothError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error
 
 
-def run(quoth: Quoth, listener: socket.socket, announce: Callable[[str], None]) -> None:
-    shared.serve_from(quoth)
+def run(quoth: Quoth, listener: socket.socket, announce: Callable[[str], None], config: Path | None = None) -> None:
+    """`config` is the settings file, where it is not the home's own."""
     page = st.App(Path(shared.__file__).with_name("main.py"))
-    bootstrap.load_config_options(_STREAMLIT_OPTIONS)
+    largest = {"server.maxUploadSize": quoth.settings.ingest.max_megabytes}
+    bootstrap.load_config_options(theme.options() | _STREAMLIT_OPTIONS | largest)
     application = FastAPI(lifespan=page.lifespan(), openapi_url=None)
     application.mount("/", page)
     host, port = listener.getsockname()[:2]
     announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-    config = uvicorn.Config(LocalOnly(application), log_level="error", timeout_graceful_shutdown=2)
-    uvicorn.Server(config).run([listener])
+    options = uvicorn.Config(LocalOnly(application), log_level="error", timeout_graceful_shutdown=2)
+    with closing(shared.serve_from(quoth, config or quoth.settings.home / "quoth.toml").indexer):
+        uvicorn.Server(options).run([listener])

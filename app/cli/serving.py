@@ -35,7 +35,7 @@ def serve(
     with open_quoth(collection, config) as quoth, server.reserve(host, port) as listener:
         quoth.prepare()
         with _following(quoth, paths, as_json) if paths else nullcontext():
-            server.run(quoth, listener, announce)
+            server.run(quoth, listener, announce, config)
 
 
 @contextmanager

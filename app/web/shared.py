@@ -1,13 +1,29 @@
-"""The one Quoth that every visitor's page uses."""
+"""What every visitor's page shares: one Quoth, and the work that goes on behind the pages."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.web.tasks import Tasks
 from quoth import Quoth
-
-_served: list[Quoth] = []
-
-
-def serve_from(quoth: Quoth) -> None:
-    _served[:] = [quoth]
+from quoth.indexer import Indexer
 
 
-def served() -> Quoth:
+@dataclass(frozen=True)
+class Served:
+    quoth: Quoth
+    settings_file: Path
+    indexer: Indexer
+    answers: Tasks = field(default_factory=Tasks)  # by conversation
+    measurements: Tasks = field(default_factory=Tasks)  # by collection
+
+
+_served: list[Served] = []
+
+
+def serve_from(quoth: Quoth, settings_file: Path) -> Served:
+    _served[:] = [Served(quoth, settings_file, Indexer(quoth))]
+    return served()
+
+
+def served() -> Served:
     return _served[0]

@@ -1,0 +1,120 @@
+"""The page that turns feedback into figures."""
+
+from functools import partial
+from importlib.util import find_spec
+
+import streamlit as st
+
+from app.web import measuring, plots, run_view
+from app.web.markup import clickable, html, link, note, quiet, shortened, show, table
+from app.web.shared import served
+from app.web.tasks import Task
+from app.web.visit import Visit, current
+from core.text.wording import counted
+from eval import tuning
+from eval.runs import list_runs
+from quoth.feedback import Feedback, Rating
+
+_POLL_SECONDS = 1
+
+
+def page() -> None:
+    visit = current()
+    st.title("Quality", anchor=False)
+    st.caption("Each answer that you mark right or wrong joins this collection's test set. Quoth can be scored on it.")
+    feedback = Feedback(visit.quoth)
+    ratings = feedback.every()
+    task = served().measurements.get(visit.collection)
+    running = bool(task and task.running)
+    if ratings:
+        _show_test_set(feedback, ratings)
+    else:
+        show(note("The test set is empty. Ask something in the chat, then click Right or Wrong under the answer."))
+    _offer_actions(visit, ratings, running)
+    if task and running:
+        _follow(task)
+    elif task and task.problem:
+        show(note(task.problem, "problem"))
+    elif task and task.value:
+        _show_tuning(visit, task.value)
+    if runs := [run for run in list_runs(visit.quoth.settings.home) if run.collection == visit.collection]:
+        run_view.draw(runs)
+
+
+def _show_test_set(feedback: Feedback, ratings: list[Rating]) -> None:
+    with st.expander(f"Test set: {counted(len(ratings), 'question')}"):
+        rows = [
+            (each.question, "Right" if each.helpful else "Wrong", _expected(each), link("Remove", each.id))
+            for each in reversed(ratings)
+        ]
+        if chosen := clickable(table(["Question", "Marked", "Expected", ""], rows), "test-set"):
+            feedback.withdraw(int(chosen))
+            st.rerun()
+        with st.container(horizontal=True):
+            download = partial(st.download_button, on_click="ignore", icon=":material/download:")
+            download("JSON Lines", feedback.as_json_lines(), "feedback.jsonl", "application/jsonl")
+            download("CSV", feedback.as_csv().encode("utf-8-sig"), "feedback.csv", "text/csv")
+
+
+def _expected(rating: Rating) -> object:
+    sources = ", ".join(dict.fromkeys(source["source"] for source in rating.sources))
+    if not sources and not rating.answers:
+        return "Not given, so not scored" if rating.answers is None else "No answer"
+    return html("{}<small>{}</small>", sources, shortened(" ".join(rating.answers or ()), 160))
+
+
+def _offer_actions(visit: Visit, ratings: list[Rating], running: bool) -> None:
+    sourced = sum(bool(rating.sources) for rating in ratings)
+    start = partial(served().measurements.start, visit.collection)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        buttons = st.container(horizontal=True, width="content")
+        with_answers = st.checkbox(
+            "Score the answers too",
+            disabled=not (ratings and find_spec("ragas")),
+            help="Asks every question again, which is slower than scoring the search. It needs the `eval` extra.",
+        )
+    unready = running or not (sourced or with_answers)
+    if buttons.button("Evaluate", icon=":material/fact_check:", type="primary", disabled=unready):
+        start(partial(measuring.evaluate, visit.quoth, with_answers))
+        st.rerun()
+    if buttons.button("Tune", icon=":material/tune:", disabled=running or sourced < tuning.FEWEST_QUESTIONS):
+        start(partial(measuring.tune, visit.quoth))
+        st.rerun()
+    if ratings and sourced < tuning.FEWEST_QUESTIONS:
+        needs = f"It needs {tuning.FEWEST_QUESTIONS} questions with a known source, and has {sourced}."
+        show(quiet(f"Tune looks for better search settings. {needs}"))
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _follow(task: Task) -> None:
+    if not task.running:
+        st.rerun()
+    stage, done, total = task.progress
+    st.progress(done / total if total else 0.0)
+    show(quiet(f"{stage}: {done} of {total}" if total else f"{stage}…"))
+    st.button("Stop", type="tertiary", icon=":material/stop_circle:", on_click=task.stop.set)
+
+
+def _show_tuning(visit: Visit, tuned: measuring.Tuned) -> None:
+    found = tuned.found
+    st.header("Tuning", anchor=False)
+    scores = (
+        f"{tuning.METRIC} is {found.present_score:.2f} at present, and {found.held_out_score:.2f} with tuned settings "
+        f"on questions that they were not chosen on (p = {found.change.p:.2f})."
+    )
+    if not found.is_better:
+        show(note(f"Your present settings stay: none did better. {scores}"))
+    else:
+        show(
+            note(f"{'Saved for this collection.' if tuned.applied else 'Other settings did better.'} {scores}", "good")
+        )
+        changes = [
+            (key, found.present.get(key), best) for key, best in found.best.items() if best != found.present[key]
+        ]
+        show(table(["Setting", "Before", "Tuned"], changes))
+        for key in sorted(visit.quoth.settings.search.model_fields_set.intersection(found.best)):
+            show(note(f"Your own search.{key} overrides what is tuned. Unset it.", "warning"))
+        if not tuned.applied and st.button("Use these settings", type="primary"):
+            tuned.applied = tuning.apply(tuned.dataset, found)
+            st.rerun()
+    plots.curves(found.curves, tuning.METRIC)

@@ -1,0 +1,81 @@
+"""A collection's evaluations: one in detail, and all of its kind side by side."""
+
+import streamlit as st
+
+from app.web import plots
+from app.web.markup import joined, note, quiet, show, table
+from core.text.wording import counted
+from eval.runs import DEFAULT, Run
+from eval.statistics import SIGNIFICANCE, compare, estimate
+from eval.summary import summarise
+
+_COMPARED = 8
+_FEW = 10
+_SYSTEMS = {
+    "keyword": "Keyword alone",
+    "dense": "Meaning alone",
+    "rrf": "Fused by rank",
+    "relative": "Fused by score",
+    DEFAULT: "Your settings",
+}
+_MEANINGS = {
+    "retrieval": "1 means that the right passages always come first.",
+    "answers": "1 means that every answer was as the test set expects.",
+}
+
+
+def draw(runs: list[Run]) -> None:
+    """`runs` are newest first."""
+    names = {run.id: f"Run {len(runs) - at}" for at, run in enumerate(runs)}
+    by_label = {f"{names[run.id]}: {_describe(run)}": run for run in runs}
+    st.header("Results", anchor=False)
+    run = by_label[st.selectbox("Run", list(by_label), label_visibility="collapsed")]
+    summary = summarise(run)
+    alike = [each for each in runs if each.headline == run.headline and _scores(each)]
+    if not _scores(run):
+        show(note("No question of this run could be scored. Give the right source or answer with a thumb down."))
+        return
+    mean = summary.estimates[DEFAULT][run.headline].mean
+    meaning = f"{run.headline} is {mean:.2f}. {_MEANINGS.get(run.kind, '')} {_change(run, alike, names)}"
+    few = " With so few questions, take this as a hint only." if len(_scores(run)) < _FEW else ""
+    show(note(meaning.strip() + few) + joined(note(text, "warning") for text in [*run.notes, *run.problems[:_FEW]]))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("This run", anchor=False)
+        if run.kind == "retrieval":
+            by_system = {_SYSTEMS.get(name, name): found[run.headline] for name, found in summary.estimates.items()}
+            plots.bars(by_system, run.headline)
+        else:
+            plots.bars({name: each for name, each in summary.estimates[DEFAULT].items() if each.high <= 1}, "score")
+    with right:
+        st.subheader("Run against run", anchor=False)
+        near = alike[max(alike.index(run) - _COMPARED // 2, 0) :][:_COMPARED]
+        plots.bars({names[each.id]: estimate([*_scores(each).values()]) for each in near}, run.headline)
+    show(quiet("Bars are means. The thin lines are 95% intervals, which narrow as the test set grows."))
+    if summary.worst:
+        st.subheader("Questions that went worst", anchor=False)
+        rows = [(q["text"], f"{q['score']:.2f}", _named(q["expected"]), _named(q["found"])) for q in summary.worst]
+        show(table(["Question", "Score", "Expected", "Found"], rows))
+
+
+def _describe(run: Run) -> str:
+    day, clock = run.id[:8], run.id[9:13]
+    kind = "search" if run.kind == "retrieval" else run.kind
+    when = f"{day[:4]}-{day[4:6]}-{day[6:]} {clock[:2]}:{clock[2:]}"
+    return f"{kind}, {counted(len(run.questions), 'question')} of {run.dataset}, {when}"
+
+
+def _scores(run: Run) -> dict[str, float]:
+    return run.scores.get(DEFAULT, {}).get(run.headline, {})
+
+
+def _change(run: Run, alike: list[Run], names: dict[str, str]) -> str:
+    for earlier in alike[alike.index(run) + 1 :]:
+        if earlier.dataset == run.dataset and (change := compare(_scores(run), _scores(earlier))):
+            sure = "more than chance" if change.p < SIGNIFICANCE else "within chance"
+            return f"On the questions shared with {names[earlier.id]} it moved by {change.difference:+.2f}, {sure}."
+    return ""
+
+
+def _named(targets: list[str]) -> str:
+    return ", ".join(dict.fromkeys(name.split("#chunk=")[0].split("#quote=")[0] for name in targets))

@@ -1,0 +1,51 @@
+"""The drop zone, and the progress of what was dropped."""
+
+import streamlit as st
+
+from app.web.markup import note, quiet, show
+from app.web.shared import served
+from app.web.visit import Visit
+from core import uploads
+from core.text.wording import counted
+
+_POLL_SECONDS = 1
+
+
+def offer(visit: Visit) -> None:
+    # A new key empties the widget, which would otherwise hold the files and hand them over again.
+    key = f"upload-{st.session_state.setdefault('uploads', 0)}"
+    label = "Drop files here: PDF, scans, Word, PowerPoint, spreadsheets, web pages, mail or text"
+    if files := st.file_uploader(label, accept_multiple_files=True, key=key):
+        st.session_state["uploads"] += 1
+        for file in files:
+            served().indexer.add(visit.collection, file.name, file.getvalue())
+        st.rerun()
+
+
+def show_activity(visit: Visit) -> None:
+    activity = served().indexer.activity(visit.collection)
+    if activity.busy:
+        _follow(visit.collection, len(activity.waiting))
+    elif activity.problem:
+        show(note(f"Indexing has stopped. {activity.problem}", "problem"))
+        st.button("Try again", on_click=served().indexer.resume)
+
+
+def show_failures(visit: Visit) -> None:
+    for document, _ in visit.documents():
+        if document.error and document.location.startswith(uploads.PREFIX):
+            show(note(f"{document.source}: {document.error}", "problem"))
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _follow(collection: str, waiting_before: int) -> None:
+    activity = served().indexer.activity(collection)
+    if not activity.busy or (waiting_before and not activity.waiting):
+        st.rerun()  # the whole page, which has new documents to show
+    if activity.waiting:
+        st.progress(max(1 - len(activity.waiting) / max(waiting_before, 1), 0.03))
+        show(quiet(f"Reading {activity.waiting[0]} ({counted(len(activity.waiting), 'file')} to go)."))
+    else:
+        done = activity.chunks - activity.dense_pending
+        st.progress(done / activity.chunks)
+        show(quiet(f"Indexing by meaning: {done:,} of {activity.chunks:,} passages. You can already ask."))

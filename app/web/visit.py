@@ -1,0 +1,79 @@
+"""What one browser tab has open. It stands in the tab's address, so a reload keeps it and no other tab shares it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from app.web.shared import served
+from core.catalog.documents import Document
+from core.errors import UsageError
+from quoth import Quoth
+from quoth.conversations import Conversations
+from quoth.exchanges import Citation
+
+
+@dataclass
+class Visit:
+    collection: str
+    chat: str = ""
+    files: list[str] = field(default_factory=list)  # that questions are narrowed to
+    source: Citation | None = None  # shown beside the page
+    why: str = ""  # the question that the "Why this answer" page takes apart
+    why_files: list[str] = field(default_factory=list)
+    pages: dict[str, Any] = field(default_factory=dict)
+    page: str = ""
+
+    @property
+    def quoth(self) -> Quoth:
+        return served().quoth.collection(self.collection)
+
+    def open(self, collection: str, chat: str = "") -> None:
+        collection = served().quoth.collection(collection).name  # which checks it
+        if collection != self.collection:
+            self.files, self.why_files = [], []
+        if (collection, chat) != (self.collection, self.chat):
+            self.source, self.why = None, ""
+        self.collection, self.chat = collection, chat
+        self.write_address()
+
+    def write_address(self) -> None:
+        wanted = {"collection": self.collection} | ({"chat": self.chat} if self.chat else {})
+        if st.query_params.to_dict() != wanted:
+            st.query_params.from_dict(wanted)
+
+    def go(self, page: str) -> None:
+        st.switch_page(self.pages[page], query_params=st.query_params.to_dict())
+
+    def documents(self) -> list[tuple[Document, int]]:
+        """Each with its number of chunks. A collection exists only from its first document on."""
+        exists = any(status.name == self.collection for status in self.quoth.status())
+        return self.quoth.documents() if exists else []
+
+    def sources(self) -> list[str]:
+        """Of the documents that can answer."""
+        return [document.source for document, chunks in self.documents() if chunks]
+
+
+def current() -> Visit:
+    visit: Visit = st.session_state["visit"]
+    return visit
+
+
+def arrive() -> Visit:
+    """A change of page empties the address, so the session remembers what it said."""
+    quoth = served().quoth
+    if "visit" not in st.session_state:
+        names = [status.name for status in quoth.status()]
+        chosen = quoth.name in names or not names or "collection" in quoth.settings.model_fields_set
+        st.session_state["visit"] = Visit(quoth.name if chosen else names[0])
+    visit, address = current(), st.query_params
+    conversation = Conversations(quoth).find(address.get("chat", "") if address else visit.chat)
+    try:
+        if conversation:
+            visit.open(conversation.collection, conversation.id)
+        else:
+            visit.open(address.get("collection", visit.collection))
+    except UsageError:
+        visit.open(visit.collection)
+    return visit
