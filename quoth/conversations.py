@@ -12,6 +12,7 @@ from core.catalog.schema import collections, conversations, exchanges, feedback
 from core.errors import QuothError, UsageError
 from quoth.exchanges import Exchange
 from quoth.library import Quoth
+from quoth.stopping import until
 from retrieval.filters import Filters
 from retrieval.search import clean_question
 
@@ -72,15 +73,13 @@ class Conversations:
         question = clean_question(question)
         history = [earlier.as_turn() for earlier in self.exchanges(conversation_id).values()]
         asked = Exchange(question=question, files=list(files), writer=self._quoth.settings.llm.model or "")
-        latest, problem = Snapshot(asked), ""
+        latest, stop = Snapshot(asked), stop or threading.Event()
         try:
-            for answer in self._quoth.stream(question, Filters(exact_sources=files), history):
+            for answer in until(stop, self._quoth.stream(question, Filters(exact_sources=files), history)):
                 with self._catalog.read() as connection:
                     latest = Snapshot(Exchange.of(connection, asked, answer), answer.draft, answer.settled)
                 yield latest
-                if stop and stop.is_set():
-                    problem = _STOPPED
-                    break
+            problem = _STOPPED if stop.is_set() else ""
         except QuothError as error:
             problem = str(error)
         final = latest.exchange if latest.settled or not problem else asked

@@ -2,6 +2,7 @@
 
 import io
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -64,6 +65,12 @@ def draw_pages(name: str, data: bytes, lines: Sequence[Line], settings: IngestSe
         raise UnreadableError(f"The page cannot be drawn ({first_line(error)}). Download the file.") from error
 
 
+def _spare_margin(picture: Image.Image) -> int:
+    """The pixels of blank paper that can go from either side, so that the print is larger in a narrow panel."""
+    left, _, right, _ = picture.convert("L").point(lambda grey: grey < 235).getbbox() or (0, 0, picture.width, 0)
+    return max(min(left, picture.width - right, picture.width // 5) - picture.width // 25, 0)
+
+
 class Pages:
     def __init__(self, name: str, data: bytes, settings: IngestSettings) -> None:
         self._is_pdf, self._data = name.lower().endswith(".pdf"), data
@@ -95,6 +102,8 @@ class Pages:
         with _parsing:
             shot = parser.parse(data).screenshots[0]
         picture = Image.open(io.BytesIO(shot.image_bytes)).convert("RGB").rotate(page.angle, expand=True)
+        trim, full = _spare_margin(picture), picture.width
+        picture = picture.crop((trim, 0, full - trim, picture.height))
         picture.save(output := io.BytesIO(), "WEBP", quality=85, method=1)
 
         def upright(box: Box) -> Box:
@@ -102,7 +111,8 @@ class Pages:
 
         def scaled(box: Box) -> Box:
             _, _, width, height = upright((0, 0, page.width, page.height))
-            return box[0] / width, box[1] / height, box[2] / width, box[3] / height
+            left, right = ((across / width * full - trim) / picture.width for across in (box[0], box[2]))
+            return left, box[1] / height, right, box[3] / height
 
         words = [Word(word.text, number, upright(word.box)) for word in found.words if word.page == number]
         blocks = [scaled(upright(box)) for on, box in found.blocks if on == number]
@@ -153,4 +163,5 @@ class Pages:
             for item in read.text_items
             for w in item.words or [item]
         ]
-        return _Page(shown.width, shown.height, words, angle)
+        directions = Counter(round(item.rotation / 90) * 90 % 360 for item in read.text_items for _ in item.text)
+        return _Page(shown.width, shown.height, words, angle or max(directions, key=directions.__getitem__, default=0))

@@ -1,5 +1,6 @@
 """Finds a quote among a page's words, which may stand in another order or be broken differently."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -76,4 +77,5 @@ def _letters(words: Sequence[Word]) -> tuple[str, list[int]]:
 
 
 def _covers(words: Sequence[Word], wanted: str) -> bool:
-    return sum(len(squeeze(word.text)) for word in words) >= _ENOUGH * len(wanted)
+    held = Counter(squeeze("".join(word.text for word in words)))
+    return (held & Counter(wanted)).total() >= _ENOUGH * max(len(wanted), held.total())

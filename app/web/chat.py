@@ -21,6 +21,7 @@ _REFRESH_SECONDS = 0.1
 
 def page() -> None:
     visit = current()
+    activity = served().indexer.activity(visit.collection)
     conversations, sources = Conversations(visit.quoth), visit.sources()
     task = served().answers.get(visit.chat)
     running = bool(task and task.running)  # asked first, or an answer that ends now would be in neither place
@@ -32,7 +33,7 @@ def page() -> None:
     ratings = {each.exchange_id: each for each in Feedback(visit.quoth).every()}
     for exchange_id, exchange in exchanges.items():
         _show_exchange(visit, exchange_id, exchange, ratings.get(exchange_id))
-    uploading.show_activity(visit)
+    uploading.show_activity(visit, activity)
     if question := _composer(visit, sources):
         _ask(visit, conversations, question)
     if task and running:

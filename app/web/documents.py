@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from app.web import source_view, uploading
 from app.web.markup import clickable, html, joined, link, note, quiet, show, table
+from app.web.shared import served
 from app.web.visit import Visit, current
 from core import uploads
 from core.catalog.documents import Document
@@ -24,7 +25,7 @@ def page() -> None:
     visit = current()
     st.title("Documents", anchor=False)
     uploading.offer(visit)
-    uploading.show_activity(visit)
+    uploading.show_activity(visit, served().indexer.activity(visit.collection))
     documents = visit.documents()
     if not documents:
         st.caption("Nothing here yet. To follow a whole folder, start Quoth with `quoth serve FOLDER`.")
@@ -47,8 +48,8 @@ def _one_page(items: Sequence[T], key: str) -> Sequence[T]:
     starts = range(0, len(items), _PER_PAGE)
     if len(starts) < 2:
         return items
-    names = {f"{start + 1} to {min(start + _PER_PAGE, len(items))}": start for start in starts}
-    start = names[st.selectbox("Show", list(names), key=key, width=160, label_visibility="collapsed")]
+    names = {f"{start + 1} to {min(start + _PER_PAGE, len(items))} of {len(items)}": start for start in starts}
+    start = names[st.selectbox("Show", list(names), key=key, width=200, label_visibility="collapsed")]
     return items[start : start + _PER_PAGE]
 
 

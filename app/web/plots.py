@@ -30,13 +30,18 @@ def bars(estimates: Mapping[str, Estimate], metric: str) -> None:
 
 def curves(by_name: Mapping[str, list[tuple[float, float]]], metric: str) -> None:
     rows = [{"name": name, "alpha": x, "score": y} for name, points in by_name.items() for x, y in points]
-    legend = {"orient": "bottom", "title": None, "columns": 2}
+    legend = {"orient": "bottom", "title": None, "columns": 3}
     encoding = {
-        "x": {"field": "alpha", "type": "quantitative", "title": "Alpha: 0 is keyword, 1 is meaning"},
+        "x": {
+            "field": "alpha",
+            "type": "quantitative",
+            "title": "Alpha: 0 is keyword, 1 is meaning",
+            "axis": {"tickCount": 5},
+        },
         "y": {"field": "score", "type": "quantitative", "title": metric, "scale": {"zero": False}},
         "color": {"field": "name", "type": "nominal", "legend": legend},
     }
-    _draw(rows, {"mark": {"type": "line", "point": True}, "encoding": encoding}, 340)
+    _draw(rows, {"mark": {"type": "line", "point": True}, "encoding": encoding}, 420)
 
 
 def _draw(rows: list[Any], spec: dict[str, Any], height: int) -> None:

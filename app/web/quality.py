@@ -13,6 +13,7 @@ from app.web.visit import Visit, current
 from core.text.wording import counted
 from eval import tuning
 from eval.runs import list_runs
+from eval.statistics import SIGNIFICANCE
 from quoth.feedback import Feedback, Rating
 
 _POLL_SECONDS = 1
@@ -80,7 +81,9 @@ def _offer_actions(visit: Visit, ratings: list[Rating], running: bool) -> None:
     if buttons.button("Tune", icon=":material/tune:", disabled=running or sourced < tuning.FEWEST_QUESTIONS):
         start(partial(measuring.tune, visit.quoth))
         st.rerun()
-    if ratings and sourced < tuning.FEWEST_QUESTIONS:
+    if ratings and not sourced:
+        show(quiet("To score the search, mark a cited answer as right, or name the right file for a wrong one."))
+    elif ratings and sourced < tuning.FEWEST_QUESTIONS:
         needs = f"It needs {tuning.FEWEST_QUESTIONS} questions with a known source, and has {sourced}."
         show(quiet(f"Tune looks for better search settings. {needs}"))
 
@@ -98,9 +101,10 @@ def _follow(task: Task) -> None:
 def _show_tuning(visit: Visit, tuned: measuring.Tuned) -> None:
     found = tuned.found
     st.header("Tuning", anchor=False)
+    sure = "more than chance" if found.change.p < SIGNIFICANCE else "within chance"
     scores = (
-        f"{tuning.METRIC} is {found.present_score:.2f} at present, and {found.held_out_score:.2f} with tuned settings "
-        f"on questions that they were not chosen on (p = {found.change.p:.2f})."
+        f"The search scores {found.present_score:.2f} at present ({tuning.METRIC}), and {found.held_out_score:.2f} "
+        f"with tuned settings on questions that they were not chosen on. The difference is {sure}."
     )
     if not found.is_better:
         show(note(f"Your present settings stay: none did better. {scores}"))

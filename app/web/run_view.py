@@ -36,7 +36,7 @@ def draw(runs: list[Run]) -> None:
         show(note("No question of this run could be scored. Give the right source or answer with a thumb down."))
         return
     mean = summary.estimates[DEFAULT][run.headline].mean
-    meaning = f"{run.headline} is {mean:.2f}. {_MEANINGS.get(run.kind, '')} {_change(run, alike, names)}"
+    meaning = f"Score: {mean:.2f} ({run.headline}). {_MEANINGS.get(run.kind, '')} {_change(run, alike, names)}"
     few = " With so few questions, take this as a hint only." if len(_scores(run)) < _FEW else ""
     show(note(meaning.strip() + few) + joined(note(text, "warning") for text in [*run.notes, *run.problems[:_FEW]]))
     left, right = st.columns(2, gap="medium")

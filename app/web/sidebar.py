@@ -12,7 +12,7 @@ _RECENT = 30
 
 def draw(visit: Visit) -> None:
     with st.sidebar:
-        with st.container(gap=None):
+        with st.container():
             for page in visit.pages.values():
                 st.page_link(page, query_params=st.query_params.to_dict(), width="stretch")
         _choose_collection(visit)
@@ -46,7 +46,8 @@ def _list_conversations(visit: Visit) -> None:
     shown = conversations[: st.session_state.setdefault("chats-shown", _RECENT)]
     entry = '<button class="q-chat" data-action="{}" aria-current="{}">{}</button>'
     entries = joined(html(entry, each.id, str(each.id == visit.chat).lower(), each.title) for each in shown)
-    if chosen := clickable(entries, "conversations"):
+    heading = html('<p class="q-quiet q-chats">{}</p>', "Recent chats" if shown else "")
+    if chosen := clickable(heading + entries, "conversations"):
         visit.open(visit.collection, chosen)
         visit.go("chat")
     if len(shown) < len(conversations) and st.button("Show older chats", type="tertiary"):

@@ -7,6 +7,7 @@ from app.web.shared import served
 from app.web.visit import Visit
 from core import uploads
 from core.text.wording import counted
+from quoth.indexer import Activity
 
 _POLL_SECONDS = 1
 
@@ -22,8 +23,8 @@ def offer(visit: Visit) -> None:
         st.rerun()
 
 
-def show_activity(visit: Visit) -> None:
-    activity = served().indexer.activity(visit.collection)
+def show_activity(visit: Visit, activity: Activity) -> None:
+    """`activity` must be older than the page's list of documents, or a file that ends in between is in neither."""
     if activity.busy:
         _follow(visit.collection, len(activity.waiting))
     elif activity.problem:

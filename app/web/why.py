@@ -57,7 +57,7 @@ def page() -> None:
 
 def _controls(visit: Visit) -> dict[str, Any]:
     usual = visit.quoth.search_settings()
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="controls"):
         mode = st.segmented_control(
             "Search by", list(_MODES), default=usual.mode, required=True, format_func=_MODES.__getitem__
         )

@@ -1,0 +1,48 @@
+"""What a visitor does on the pages."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+
+def settle(tab):
+    expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(tab.get_by_test_id("stException")).to_have_count(0)
+
+
+def send(tab, question):
+    box = tab.get_by_placeholder("Ask a question")
+    box.fill(question)
+    box.press("Enter")
+
+
+def ask(tab, question):
+    """Returns the answer's element."""
+    expect(tab.get_by_placeholder("Ask a question")).to_be_enabled()
+    settle(tab)
+    before = tab.locator(".q-reply").count()
+    send(tab, question)
+    expect(tab.locator(".q-reply")).to_have_count(before + 1)
+    settle(tab)
+    return tab.locator(".q-reply").last
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).filter(has=tab.get_by_text(name, exact=True)).last.click()
+
+
+def go(tab, name):
+    tab.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+    expect(tab.locator(".st-key-composer") if name == "Chat" else tab.get_by_role("heading", name=name)).to_be_visible()
+    settle(tab)
+
+
+def upload(tab, files):
+    payloads = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
+    tab.locator("input[type=file]").set_input_files(payloads)
+
+
+def download(tab, name):
+    with tab.expect_download() as started:
+        press(tab, name)
+    return Path(started.value.path()).read_bytes()

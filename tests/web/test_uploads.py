@@ -1,0 +1,81 @@
+import time
+
+import pytest
+
+from ingestion import uploads
+from ingestion.sync import StoppedError
+from quoth.backup import back_up, restore
+from quoth.conversations import Conversations
+from quoth.indexer import Indexer
+from quoth.originals import State, find_original
+from tests.support.files import found, write
+
+
+def index(quoth, *files):
+    indexer = Indexer(quoth)
+    for name, data in files:
+        indexer.add(quoth.name, name, data)
+    deadline = time.monotonic() + 120
+    while (activity := indexer.activity(quoth.name)).busy:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    indexer.close()
+    assert not activity.problem
+
+
+def kept(home):
+    return sorted(path.read_bytes() for path in (home / "uploads").rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("name", ["../../pump.txt", "C:\\Users\\me\\pump.txt", "pu\x00mp\n.txt"])
+def test_a_name_never_decides_where_a_file_is_written(quoth, home, tmp_path, name):
+    index(quoth, (name, b"The pump is blue."))
+    assert found(quoth, "pump") == ["uploads/pump.txt"]
+    assert kept(home) == [b"The pump is blue."]
+    assert not list(tmp_path.rglob("pump*"))
+
+
+def test_a_second_upload_replaces_the_first_and_removal_erases_it(quoth, home):
+    index(quoth, ("a.txt", b"The pump is blue."), ("a.txt", b"The valve is red."), ("b.txt", b"The fan is grey."))
+    index(other := quoth.collection("other"), ("c.txt", b"The fan is grey."))
+    assert (found(quoth, "pump"), found(quoth, "valve")) == ([], ["uploads/a.txt"])
+    assert kept(home) == [b"The fan is grey.", b"The valve is red."]
+    quoth.remove("a.txt", "upload:/b.txt")
+    assert kept(home) == [b"The fan is grey."]  # the other collection's
+    other.remove_collection()
+    assert kept(home) == []
+
+
+def test_a_failure_keeps_its_cause_and_no_copy(quoth, home):
+    index(quoth, ("a.pdf", b"words"), ("b.exe", b"MZ"))
+    assert [document.error.split(".")[0] for document, _ in quoth.documents()] == [
+        "It is not a PDF",
+        "Quoth does not read this format",
+    ]
+    assert kept(home) == []
+
+
+def test_an_upload_opens_after_a_restore_elsewhere(quoth, open_quoth, home, tmp_path):
+    index(quoth, ("a.txt", b"The pump is blue."))
+    chat = Conversations(quoth).begin("Pump")
+    list(Conversations(quoth).ask(chat, "What colour is the pump?"))
+    back_up(home, tmp_path / "home.zip")
+    restore(tmp_path / "new", tmp_path / "home.zip")
+    restored = open_quoth(home=tmp_path / "new")
+    [exchange] = Conversations(restored).exchanges(chat).values()
+    original = find_original(restored, exchange.citations[0])
+    assert (original.state, original.path.read_bytes()) == (State.SAME, b"The pump is blue.")
+    assert original.path.is_relative_to(tmp_path / "new")
+
+
+def test_what_a_restart_left_is_finished(quoth, docs):
+    def stop_before_embedding(stage, done, total):
+        if stage == "Embedding":
+            raise StoppedError
+
+    with pytest.raises(StoppedError):
+        quoth.ingest(write(docs, {"a.txt": "The pump is blue."}), progress=stop_before_embedding)
+    uploads.receive(quoth.workspace, quoth.name, "b.txt", b"The valve is red.")
+    assert quoth.status()[0].dense_pending == 1
+    index(quoth)
+    assert found(quoth, "pump", mode="dense") == ["docs/a.txt", "uploads/b.txt"]
