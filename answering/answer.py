@@ -62,7 +62,7 @@ class Answer:
     problem: str = ""  # why the answer is cut off or missing
     notices: list[str] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)  # what was searched for; the first is the standalone question
-    margin: float = math.inf  # the reader's, where one judged the question
+    confidence: float = math.inf  # of the quoting writer, where it can judge more than the topic
     draft: str = ""  # while streaming: the words after the last whole sentence, not checked yet
     settled: bool = True  # False while the sentences so far may yet turn out to be a model's reasoning
 

@@ -41,7 +41,7 @@ class Inquiry:
             rewritten = rewrite_by_llm(self.llm, question, history) if self.llm else None
         except LLMError:  # the writer's call comes next, and will name the cause if it lasts
             rewritten = None
-        return rewritten or rewrite_by_rule(self.reach, question, history)
+        return rewritten or rewrite_by_rule(question, history)
 
     def first_search(self, question: str) -> list[Hit]:
         results = self.reach.search(question, self.settings.passages)
@@ -75,18 +75,18 @@ class Inquiry:
             return
         hits = self.gather(question, hits)
         for answer in (
-            write(self.reach.workspace, self.llm, question, hits) if self.llm else [self._quote(question, hits)]
+            write(self.reach.workspace, self.llm, question, hits) if self.llm else [self.quote(question, hits)]
         ):
             yield answer
         if speaks_of_a_whole(question) and any(quote.in_cut_table for quote in answer.citations):
             yield replace(answer, sentences=[*answer.sentences, Sentence(_CUT_TABLE, gap="\n")])
 
-    def _quote(self, question: str, hits: list[Hit]) -> Answer:
+    def quote(self, question: str, hits: list[Hit]) -> Answer:
         if is_about_a_sibling(question, hits):
             return Answer([], hits, declined=True)
-        units, margin = find_answer(self.reach, question, hits[:KEPT])
+        units, confidence = find_answer(self.reach, question, hits[:KEPT])
         if len(self._queries) > 1 and has_several_parts(question):
-            units, margin = add_linked_answer(self.reach, question, hits[0], hits[KEPT:], units, margin)
-        if margin < self.settings.min_margin:
-            return Answer([], hits, declined=True, margin=margin)
-        return Answer(as_sentences(units), hits, margin=margin)
+            units, confidence = add_linked_answer(self.reach, question, hits[0], hits[KEPT:], (units, confidence))
+        if confidence < self.settings.min_confidence:
+            return Answer([], hits, declined=True, confidence=confidence)
+        return Answer(as_sentences(units), hits, confidence=confidence)

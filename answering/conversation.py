@@ -7,24 +7,28 @@ import regex
 
 from answering.kinds import identifiers
 from answering.llm import LLM
-from answering.reach import Reach
 from answering.reply import without_reasoning
-from core.text.analyzer import document_terms, is_stop_word, query_terms
+from core.text.analyzer import document_terms, is_stop_word
 from core.text.matching import squeeze
 
 _I = regex.IGNORECASE
 _POINTS_BACK = regex.compile(
-    r"\b(?:its?(?! (?:is )?(?:possible|safe|necessary|true|ok))|they|them|their|he|him|his|she|her|these|those|the same"
-    r"|(?:this|that)(?=\W*$| (?:one|mean|work|cost|be|is|was|happen))|ones?(?=\W*$)|else|instead)\b",
+    # An "it" before "to", "that" or "when" stands for what follows: "Is it safe to…", "What does it mean when…"
+    r"\b(?:(?P<pronoun>it(?!(?: is)? (?:take|mean|cost|possible|safe|necessary|true|ok|better) (?:to|that|when|if))"
+    r"|they|them|he|him|she)|its|their|his|her|these|those|the same|else|instead"
+    r"|(?:this|that)(?=\W*$| (?:one|mean|work|cost|be|is|was|happen|error|problem|issue|feature|model))"
+    r"|ones?(?=\W*$))\b",
     _I,
 )
 _ELLIPSIS = regex.compile(r"^\W*(?:(?:and |but )?(?:what|how) about|and(?! (?:wh|how|is|are|do|can)))\s+(.+?)\W*$", _I)
 _NAME = regex.compile(r"(?<=\w\s)\p{Lu}[\w-]*(?: \p{Lu}[\w-]*)*")
 _FILLER = frozenset(
-    query_terms("tell know want need mean get use make give explain please thanks more long much many work way best")
+    document_terms(
+        "tell know want need mean get use make give explain please thanks more long much many work way best else "
+        "example detail why how when where who what really happen next fix other"
+    )
 )
 _CARRIED = 4  # words
-_ANSWERED_ALONE = 5.0  # the reranker's logit from which a question has found its own passage
 _TURNS_SHOWN = 4
 
 _RULES = """Rewrite the user's last message as one question that can be understood without the conversation.
@@ -67,25 +71,24 @@ def rewrite_by_llm(llm: LLM, question: str, history: Sequence[Turn]) -> str | No
     return reply if is_question and keeps_subject and len(reply) < len(question) + 300 else None
 
 
-def rewrite_by_rule(reach: Reach, question: str, history: Sequence[Turn]) -> str:
+def rewrite_by_rule(question: str, history: Sequence[Turn]) -> str:
+    """Only a question that points back, or says nothing of its own, is changed."""
     earlier = history[-1].whole_question
-    if (
-        (ellipsis := _ELLIPSIS.match(question))
-        and (new := _subjects(f"a {ellipsis[1]}"))
-        and (old := _subjects(earlier))
-    ):
-        return earlier.replace(old[-1], new[0])  # "What about the X700?"
-    pointer = _POINTS_BACK.search(question)
-    has_own_antecedent = pointer and _subjects(question[: pointer.start()])
-    if not ellipsis and (not pointer or has_own_antecedent) and _stands_alone(reach, question):
+    subjects, ellipsis, pointer = _subjects(earlier), _ELLIPSIS.match(question), _POINTS_BACK.search(question)
+    if ellipsis and subjects and (new := _subjects(f"a {ellipsis[1]}")):
+        return earlier.replace(subjects[-1], new[0])  # "What about the X700?"
+    before = question[: pointer.start()] if pointer else ""
+    points_back = pointer and not _subjects(before) and len(_own_terms(before)) < 3
+    if not (ellipsis or points_back or not _own_terms(question)):
         return question
-    carried = " ".join(_topic_words(question, history))
-    return f"{question} ({carried})" if carried else question
+    carried = _topic_words(question, history)
+    if pointer and pointer["pronoun"] and len(carried) <= len(subjects) + 1:
+        return question[: pointer.start()] + " ".join(carried or [pointer[0]]) + question[pointer.end() :]
+    return f"{question} ({' '.join(carried)})" if carried else question
 
 
-def _stands_alone(reach: Reach, question: str) -> bool:
-    hits = reach.with_relevance(question, reach.search(question, 3, rerank=False).hits)
-    return any((hit.relevance or 0) > _ANSWERED_ALONE for hit in hits)
+def _own_terms(text: str) -> set[str]:
+    return {term for word in text.split() if not is_stop_word(word) for term in document_terms(word)[:1]} - _FILLER
 
 
 def _subjects(text: str) -> list[str]:

@@ -44,11 +44,10 @@ def gather_by_llm(reach: Reach, llm: LLM, question: str, hits: list[Hit], count:
 def gather_by_links(reach: Reach, question: str, hits: list[Hit]) -> tuple[list[Hit], list[str]]:
     """Searches for what the best passage leaves open, together with the names that it brings in."""
     best = hits[0].passage.chunk.model_text
-    held, asked = set(document_terms(best)), set(document_terms(question))
+    held = set(document_terms(best))
     words = regex.findall(r"\w[\w'’.-]*\w", question)
     open_words = [word for word in words if not is_stop_word(word) and not held.issuperset(document_terms(word)[:1])]
-    names = [name for name in dict.fromkeys(_NAME.findall(best)) if not is_stop_word(name)]
-    names = [name for name in names if not asked.issuperset(query_terms(name))][:_MOST_NAMES]
+    names = new_names(question, best)[:_MOST_NAMES]
     answered = (hits[0].relevance or 0) > _ANSWERED and not has_several_parts(question)
     kept = hits[:KEPT]
     if answered or not open_words or not names or kept == hits or hits[0].passage.language != ENGLISH:
@@ -56,6 +55,12 @@ def gather_by_links(reach: Reach, question: str, hits: list[Hit]) -> tuple[list[
     query = f"{' '.join(open_words)} {', '.join(names)}"
     linked = reach.search(query, len(hits), fusion="relative", rerank=False).hits
     return _distinct([*kept, *linked, *hits])[: len(hits)], [query]
+
+
+def new_names(question: str, text: str) -> list[str]:
+    asked = set(document_terms(question))
+    names = [name for name in dict.fromkeys(_NAME.findall(text)) if not is_stop_word(name)]
+    return [name for name in names if not asked.issuperset(query_terms(name))]
 
 
 def _in_turn(lists: Sequence[list[Hit]]) -> list[Hit]:

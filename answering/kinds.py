@@ -23,6 +23,7 @@ _YES_NO = regex.compile(
     rf"{_START}(?:is|are|was|were|do|does|did|can|could|should|will|would|has|have|must|may)(?:n['’]?t)? [^.,]*$", _I
 )
 _ASKS = regex.compile(r"\b(?:wh(?:at|o|om|ose|en|ere|ich|y)|how|name)\b|[?？]", _I)
+_PERSONAL = regex.compile(r"(?<!\p{Lu}\w+ )\bI\b|(?i:\b(?:my|me|we|our|you|your|what happens)\b)")
 _WHOLE = regex.compile(
     r"\b(?:how many|total|sum|average|mean|count|number of|altogether|in all|there are|highest|lowest|largest"
     r"|smallest|cheapest|most|fewest|least|list all)\b",
@@ -61,6 +62,11 @@ def wants(question: str) -> Wants:
 def identifiers(question: str) -> list[str]:
     words = (regex.sub(r"['’]s$", "", word.strip("?!.,;:()\"'`")) for word in question.split())
     return [word for word in words if is_identifier(word)]
+
+
+def is_personal(question: str) -> bool:
+    """Someone's own case, or a what-if: nothing like a quiz question."""
+    return bool(_PERSONAL.search(question))
 
 
 def speaks_of_a_whole(text: str) -> bool:

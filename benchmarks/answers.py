@@ -56,8 +56,8 @@ def follow_ups(quoth: Quoth, data: Path) -> None:
     alone = ndcg(dataset, lambda question: question.text)
     ours = ndcg(dataset, lambda question: inquiry(dataset.quoth).standalone(question.text, question.history))
     theirs = ndcg(dataset, lambda question: rewrites[question.id] or question.text)
-    print_header("nDCG@10", "last turn alone", "Quoth's rewrite", "the set's rewrite", "gap closed")
-    print_row(["mtrag-cloud dev", alone, ours, theirs, (ours - alone) / (theirs - alone)])
+    print_header("nDCG@10", "last turn alone", "Quoth's rewrite", "the set's rewrite")
+    print_row(["mtrag-cloud dev", alone, ours, theirs])
 
 
 def second_search(quoth: Quoth, data: Path) -> None:

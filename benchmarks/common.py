@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from app.cli import terminal
 from core.settings import Settings
 from quoth import Quoth
 
+QUOTH = str(Path(sys.executable).with_name("quoth"))
 CACHE = Settings().cache / "benchmarks"
 
 

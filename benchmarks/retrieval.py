@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.common import arguments, open_quoth, print_header, print_row, read_rows
+from benchmarks.common import arguments, print_header, print_row, read_rows
+from benchmarks.score_store import open_remembering
 from eval import tuning
 from eval.datasets import Dataset, load_dataset
 from eval.retrieval import SYSTEMS, evaluate_retrieval
@@ -79,6 +80,6 @@ PARTS: dict[str, Callable[[Quoth, Path], None]] = {
 
 if __name__ == "__main__":
     folder, wanted = arguments(__doc__, PARTS)
-    with open_quoth() as opened:
+    with open_remembering() as opened:
         for part in wanted:
             PARTS[part](opened, folder)

@@ -61,10 +61,8 @@ class SearchSettings(Section):
 
 class AnswerSettings(Section):
     passages: int = Field(5, ge=1, le=50, description="Passages that the writer reads.")
-    min_relevance: float = Field(-4.0, description="Decline when the reranker scores no passage this high.")
-    min_margin: float = Field(
-        -4.0, description="The quoting writer declines when its best answer beats 'no answer' by less."
-    )
+    min_relevance: float = Field(-6.0, description="Decline when the reranker scores no passage this high.")
+    min_confidence: float = Field(4.5, description="The quoting writer declines a question of fact under this.")
 
 
 class LLMSettings(Section):

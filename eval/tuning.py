@@ -9,6 +9,7 @@ from typing import Any
 
 from core.catalog import chunks
 from core.chunks import Passage
+from core.config import SectionT
 from core.errors import QuothError
 from core.progress import Progress, silent
 from core.settings import SearchSettings
@@ -82,12 +83,12 @@ def apply(dataset: Dataset, tuning: Tuning) -> bool:
     return tuning.is_better
 
 
-def best_on(table: dict[SearchSettings, Scores], ids: Sequence[str]) -> SearchSettings:
+def best_on(table: dict[SectionT, Scores], ids: Sequence[str]) -> SectionT:
     """Of equals the first, which is the present one."""
     return max(table, key=lambda settings: round(sum(table[settings][key] for key in ids), 9))
 
 
-def cross_validate(table: dict[SearchSettings, Scores], ids: Sequence[str]) -> Scores:
+def cross_validate(table: dict[SectionT, Scores], ids: Sequence[str]) -> Scores:
     shuffled = random.Random(0).sample(list(ids), len(ids))
     held_out: Scores = {}
     for fold in range(FOLDS):

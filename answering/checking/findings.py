@@ -35,6 +35,7 @@ class Findings:
     absent_words: list[str]
     unbacked_words: list[str]
     negation_differs: bool
+    has_figures: bool
     features: dict[str, float]
 
 
@@ -80,6 +81,7 @@ class Examiner:
             self._words(claim, absent),
             self._words(claim, terms.difference(document_terms(evidence.premise, language))),
             bool(_NEGATION.search(claim)) != bool(_NEGATION.search(evidence.premise)),
+            any(fact.is_figure for fact in facts),
             features,
         )
 

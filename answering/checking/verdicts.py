@@ -49,7 +49,9 @@ def decide(findings: Findings, fit: Fit) -> tuple[Verdict, str]:
     is_clean = not findings.unbacked_facts and inference.contradicted < _DISPUTED and inference.entailed >= needed
     if is_clean and doubt < fit.supported_below:
         return Verdict.SUPPORTED, ""
-    differs = findings.unbacked_facts or findings.negation_differs
+    # A figure may have been borrowed from a second sentence that is about something else.
+    borrowed = findings.has_figures and len(findings.evidence.units) > 1
+    differs = findings.unbacked_facts or findings.negation_differs or borrowed
     if differs and inference.contradicted > _CONTRADICTED and findings.evidence.coverage > _SAME_SUBJECT:
         return Verdict.UNSUPPORTED, "The cited words say otherwise."
     if doubt > fit.unsupported_above and findings.absent_words:

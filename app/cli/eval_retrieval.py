@@ -1,13 +1,17 @@
 """Commands that measure and tune search."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, open_quoth
 from app.cli.runs import Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split, show_problems
+
+if TYPE_CHECKING:
+    from eval.thresholds import Thresholds
+    from eval.tuning import Tuning
 
 
 def retrieval(
@@ -45,32 +49,41 @@ def tune(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Look for better search settings for a collection, and judge them by cross-validation."""
+    """Look for better settings for search and declining, and judge them by cross-validation."""
     from eval import tuning
     from eval.datasets import load_dataset
     from eval.report import keep_tuning
+    from eval.thresholds import fit_thresholds
 
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
         loaded = load_dataset(quoth, dataset, split=split, limit=limit, progress=progress)
         show_problems(loaded.problems)
         found = tuning.tune(loaded, progress)
         applied = apply and tuning.apply(loaded, found)
+        declines = fit_thresholds(loaded, progress)
+        if apply and declines and declines.is_better:
+            loaded.quoth.save_tuned("answer", declines.best)
     report = keep_tuning(found, quoth.settings.home, out)
     if applied and (fixed := quoth.settings.search.model_fields_set.intersection(found.best)):
         terminal.note(f"Your own search.{min(fixed)} overrides what was tuned. Unset it.", "yellow")
     if as_json:
         outcome = {"better": found.is_better, "applied": applied, "report": str(report), "problems": loaded.problems}
-        terminal.print_json(asdict(found) | outcome)
+        fitted = declines and asdict(declines) | {"applied": apply and declines.is_better}
+        terminal.print_json(asdict(found) | outcome | {"declines": fitted})
         return
+    _show(f"Search: {tuning.METRIC} on {found.questions} questions (p = {found.change.p:.2f})", found, apply)
+    if declines:
+        _show("Declining: right decisions", declines, apply)
+    else:
+        terminal.say("To fit declining too, add questions that the documents do not answer.\n")
+    terminal.say(f"Plot: {report}")
+
+
+def _show(title: str, found: "Tuning | Thresholds", apply: bool) -> None:
+    terminal.say(title, "bold")
     terminal.print_table(["", "present", "best"], [(key, found.present[key], found.best[key]) for key in found.best])
-    verdict = (
-        "Saved for this collection."
-        if applied
-        else "--apply saves them."
-        if found.is_better
-        else "The present settings stay."
-    )
+    outcome = "Saved for this collection." if apply else "--apply saves them."
     terminal.say(
-        f"\n{tuning.METRIC} on {found.questions} questions: {found.present_score:.3f} at present, "
-        f"{found.held_out_score:.3f} tuned and held out (p = {found.change.p:.2f}). {verdict}\nPlot: {report}"
+        f"{found.present_score:.3f} at present, {found.held_out_score:.3f} tuned and held out. "
+        f"{outcome if found.is_better else 'The present settings stay.'}\n"
     )

@@ -8,9 +8,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from benchmarks.snapshot import snapshot
 from core.catalog import schema
 from tests.support.commands import run, run_json
-from tests.support.consistency import snapshot
 from tests.support.files import found, write
 
 

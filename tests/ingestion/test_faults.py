@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchmarks.snapshot import snapshot
 from ingestion import parsers
 from quoth import QuothError
 from tests.support.commands import run_json, serving, start
-from tests.support.consistency import snapshot
 from tests.support.files import found, write
 
 # The real worker, with a reader that misbehaves on command.

@@ -6,7 +6,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from tests.support.consistency import snapshot
+from benchmarks.snapshot import snapshot
 from tests.support.files import write
 
 WORDS = ["pump", "valve", "relay", "gasket"]

@@ -1,15 +1,19 @@
 """What a collection holds, in a form that does not depend on how it got there."""
 
+from typing import Any
+
 import qdrant_edge as edge
 from sqlalchemy import select
 
 from core.catalog import chunks, schema
+from quoth import Quoth
 
 
-def snapshot(quoth):
+def snapshot(quoth: Quoth) -> list[tuple[Any, ...]]:
     """Each point of the index, with the chunk that it stands for. Fails if the two differ in any id."""
     generation = quoth.workspace.collection(quoth.name).generation
     with quoth.workspace.index(generation).current() as shard:
+        points: Any
         points, _ = shard._shard.scroll(edge.ScrollRequest(limit=1_000_000, with_vector=True, with_payload=True))
     with quoth.workspace.catalog.read() as connection:
         ids = connection.scalars(select(schema.chunks.c.id).filter_by(generation_id=generation.id)).all()

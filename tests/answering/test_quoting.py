@@ -1,0 +1,100 @@
+import pytest
+
+from quoth import Filters
+from tests.support.files import write
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "beginning"),
+    [
+        (
+            "How long is the warranty on the X500?",
+            "policies/warranty.md",
+            "The X300 and X500 are covered for two years",
+        ),
+        ("What does the X500 weigh?", "specs/x500-datasheet.pdf", "The unit weighs 310 g"),
+        ("E140", "errors/x500-e140.md", "X500 error E140: Modbus device not responding\nE140 means that a device"),
+        ("F04", "errors/x300-fault-codes.md", "Code | Meaning | Action\nF04 | Sensor circuit open"),
+        ("Does the standard X500 support BACnet/IP?", "specs/model-comparison.md", "Feature | X300 | X500"),
+        ("Is lightning damage covered by the warranty?", "policies/warranty.md", "The warranty excludes damage from"),
+        ("How do I factory reset an X500?", "guides/factory-reset.md", "1. Save a backup"),
+    ],
+)
+def test_each_kind_of_question_gets_its_kind_of_quote(examples, question, source, beginning):
+    answer = examples.ask(question)
+    assert answer.text.startswith(beginning)
+    assert next(iter(answer.citations)).passage.source == f"examples/{source}"
+    for sentence in answer.sentences:
+        assert sentence.verdict is None or sentence.text in sentence.quotes[0].text
+
+
+def test_the_headline_question_is_answered(examples):
+    assert not examples.ask("model X500 error E104, why does my controller keep resetting").declined
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Who won the 2018 football World Cup?", "E999", "Why does my X500 show E998?", "How much does the X700 weigh?"],
+)
+def test_what_the_documents_do_not_say_is_declined_with_the_nearest_passages(examples, question):
+    answer = examples.ask(question)
+    assert (answer.declined, answer.citations, len(answer.hits)) == (True, {}, 5)
+
+
+def test_steps_are_quoted_across_chunks(open_quoth, docs):
+    steps = [f"{number}. Turn screw number {number} of the seal housing a quarter turn." for number in range(1, 13)]
+    quoth = open_quoth(ingest={"chunk_tokens": 96})
+    quoth.ingest(
+        write(docs, {"seal.md": "# Changing the seal\n\n" + "\n".join(steps) + "\n\n# Other\n\n1. No.\n2. No."})
+    )
+    answer = quoth.ask("How do I change the seal?")
+    assert [sentence.text for sentence in answer.sentences] == steps
+    assert len(answer.citations) > 1
+
+
+@pytest.fixture
+def stock(quoth, docs):
+    rows = "".join(f"P-{number},{'Oslo' if number % 2 else 'Lyon'},{number * 3}\n" for number in range(1, 301))
+    quoth.ingest(write(docs, {"stock.csv": "part,warehouse,quantity\n" + rows}))
+    return quoth
+
+
+def test_row_280_comes_with_its_column_names(stock):
+    assert stock.search("P-280").hits[0].passage.text.startswith("part | warehouse | quantity\n")
+    answer = stock.ask("What is the quantity of part P-280?")
+    assert answer.text == "part | warehouse | quantity\nP-280 | Lyon | 840 [1]"
+    assert next(iter(answer.citations)).place.rows == (281, 281)
+
+
+def test_a_part_of_a_table_is_not_passed_off_as_the_whole(stock, llm, open_quoth):
+    assert "This table has 300 rows" in stock.ask("How many rows does the table have?").text
+    llm.say("There are 12 parts in the Oslo warehouse [1].")
+    answer = open_quoth(answer={"min_relevance": -99}).ask("How many parts are in the Oslo warehouse?")
+    assert "Only some rows" in llm.prompt()
+    assert answer.sentences[0].verdict != "supported"
+    assert "no count or total" in answer.text
+
+
+def chapters(count):
+    return "\n\n".join(
+        f"# Chapter {number}\n\n" + f"In year {1900 + number} the town built harbour wall number {number}. " * 18
+        for number in range(count)
+    )
+
+
+def test_a_summary_reads_the_whole_file(quoth, docs):
+    quoth.ingest(write(docs, {"town.md": chapters(14), "other.txt": "Lunch is served at noon in the hall."}))
+    for answer in (quoth.ask("Summarise town.md"), quoth.ask("Summarize this file", Filters(sources=["town.md"]))):
+        assert "1900" in answer.sentences[0].text
+        assert int(answer.sentences[-1].text.split()[2]) >= 1912
+    assert "Name the file" in quoth.ask("Summarise this file").notices[0]
+
+
+def test_an_llm_summarises_a_long_file_part_by_part(llm, quoth, docs):
+    quoth.ingest(write(docs, {"town.md": chapters(14)}))
+    llm.say(lambda body: body["messages"][1]["content"].split("\n")[3].partition(". ")[0] + " [1].")
+    answer = quoth.ask("Summarise this document")
+    prompts = "".join(llm.prompt(number) for number in range(len(llm.requests)))
+    assert all(f"In year {1900 + number}" in prompts for number in range(14))
+    assert [sentence.verdict for sentence in answer.sentences] == ["supported"] * len(llm.requests)
+    assert len(llm.requests) > 1
