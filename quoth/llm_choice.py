@@ -76,7 +76,7 @@ def _edit(path: Path, changed: dict[str, Any]) -> None:
         if value is not None:
             document.setdefault("llm", tomlkit.table())[key] = value
         elif key in document.get("llm", {}):
-            del document["llm"][key]  # type: ignore[union-attr]
+            del document["llm"][key]
     draft = path.with_name(f"{path.name}.draft")
     draft.unlink(missing_ok=True)
     draft.touch(mode=0o600)  # before a key is in it

@@ -10,3 +10,11 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const highlight = root.querySelector(".q-source mark");
   if (highlight) requestAnimationFrame(() => highlight.scrollIntoView({ block: "center", inline: "nearest" }));
 }
+
+// On a phone the sidebar covers the page, so it closes once it has led somewhere.
+window.quothClosesSidebar ??= (event) => {
+  const leads = event.target.closest('.q-chat, .st-key-new-chat button, [data-testid="stSidebar"] a');
+  if (leads && matchMedia("(max-width: 767px)").matches)
+    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
+};
+document.addEventListener("click", window.quothClosesSidebar, true);

@@ -16,7 +16,7 @@ def draw(visit: Visit) -> None:
             for page in visit.pages.values():
                 st.page_link(page, query_params=st.query_params.to_dict(), width="stretch")
         _choose_collection(visit)
-        if st.button("New chat", icon=":material/add:", width="stretch"):
+        if st.button("New chat", "new-chat", icon=":material/add:", width="stretch"):
             visit.open(visit.collection)
             visit.go("chat")
         _list_conversations(visit)
