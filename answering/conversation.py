@@ -15,7 +15,7 @@ _I = regex.IGNORECASE
 _POINTS_BACK = regex.compile(
     # An "it" before "to", "that" or "when" stands for what follows: "Is it safe to…", "What does it mean when…"
     r"\b(?:(?P<pronoun>it(?!(?: is)? (?:take|mean|cost|possible|safe|necessary|true|ok|better) (?:to|that|when|if))"
-    r"|they|them|he|him|she)|its|their|his|her|these|those|the same|else|instead"
+    r"|they|them|he|him|she)|(?P<possessive>its|their|his|her)|these|those|the same|else|instead"
     r"|(?:this|that)(?=\W*$| (?:one|mean|work|cost|be|is|was|happen|error|problem|issue|feature|model))"
     r"|ones?(?=\W*$))\b",
     _I,
@@ -82,8 +82,10 @@ def rewrite_by_rule(question: str, history: Sequence[Turn]) -> str:
     if not (ellipsis or points_back or not _own_terms(question)):
         return question
     carried = _topic_words(question, history)
-    if pointer and pointer["pronoun"] and len(carried) <= len(subjects) + 1:
-        return question[: pointer.start()] + " ".join(carried or [pointer[0]]) + question[pointer.end() :]
+    meant = subjects or (carried if len(carried) == 1 else [])
+    if pointer and meant and (pointer["pronoun"] or pointer["possessive"]):
+        named = " ".join(dict.fromkeys(meant)) + "'s" * bool(pointer["possessive"])
+        return question[: pointer.start()] + named + question[pointer.end() :]
     return f"{question} ({' '.join(carried)})" if carried else question
 
 

@@ -12,7 +12,7 @@ from answering.reading import LABELS, Choice, by_reader, by_reranker
 from answering.steps import procedure
 from answering.units import Unit, joined, units_of
 from core.documents import Kind
-from core.text.analyzer import document_terms
+from core.text.analyzer import document_terms, query_terms
 from core.text.language import ENGLISH
 from retrieval.results import Hit
 

@@ -7,6 +7,7 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Address = Annotated[str, Field(pattern=r"^https?://\S+$")]
 Mode = Literal["hybrid", "keyword", "dense"]
 Fusion = Literal["rrf", "relative"]
 Runtime = Literal["auto", "onnx", "torch"]
@@ -30,6 +31,16 @@ class ModelSettings(Section):
     runtime: Runtime = Field(
         "auto", description="`onnx`, `torch`, or `auto`: torch where there is a GPU and onnx elsewhere."
     )
+
+
+class EmbeddingSettings(Section):
+    model: str | None = Field(
+        None,
+        description="An OpenAI-compatible server's model, which makes dense vectors in place of `models.encoder`. "
+        "A change needs `quoth reindex`.",
+    )
+    base_url: Address | None = Field(None, description="That server. With none, OpenAI.")
+    api_key: SecretStr | None = Field(None, description="The key for that server.")
 
 
 class IngestSettings(Section):
@@ -67,15 +78,34 @@ class AnswerSettings(Section):
 
 class LLMSettings(Section):
     model: str | None = Field(None, description="The LLM that writes answers. With none, Quoth quotes.")
-    base_url: str | None = Field(
-        None, pattern=r"^https?://\S+$", description="An OpenAI-compatible server. With none, OpenAI."
-    )
+    base_url: Address | None = Field(None, description="An OpenAI-compatible server. With none, OpenAI.")
     api_key: SecretStr | None = Field(None, description="The key for that server.")
     context_tokens: int = Field(
         4096, ge=512, description="The model's window. Passages that do not fit it are left out."
     )
     max_tokens: int = Field(1024, ge=16, description="Longest answer.")
     timeout: float = Field(180, gt=0, description="Seconds to wait for the next part of an answer.")
+
+
+class ServerSettings(Section):
+    max_requests: int = Field(64, ge=1, description="API requests in progress at once. More get a 429.")
+
+
+class QdrantSettings(Section):
+    url: Address | None = Field(None, description="A Qdrant server or cluster. With none, Qdrant runs in process.")
+    api_key: SecretStr | None = Field(None, description="The key for that server.")
+    shards: int = Field(1, ge=1, description="Shards of each new index on the server.")
+    replicas: int = Field(1, ge=1, description="Copies of each shard.")
+    timeout: int = Field(60, ge=1, description="Seconds to wait for the server's reply.")
+
+
+class CatalogSettings(Section):
+    url: SecretStr | None = Field(
+        None, description="A PostgreSQL database, as `postgresql://user:password@host/name`. With none, SQLite."
+    )
+    uploads: SecretStr | None = Field(
+        None, description="A shared folder or an fsspec address for uploaded files. With none, a folder in the home."
+    )
 
 
 class Settings(Section):
@@ -91,8 +121,12 @@ class Settings(Section):
         "default", pattern=r"^\w[\w .-]{0,63}$", description="The collection to use when none is named."
     )
     models: ModelSettings = ModelSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
     ingest: IngestSettings = IngestSettings()
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
     llm: LLMSettings = LLMSettings()
     judge: LLMSettings = LLMSettings()
+    server: ServerSettings = ServerSettings()
+    qdrant: QdrantSettings = QdrantSettings()
+    catalog: CatalogSettings = CatalogSettings()

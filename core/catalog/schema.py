@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-VERSION = "2"
+VERSION = "3"
 
 metadata = MetaData()
 
@@ -102,6 +102,22 @@ changes = Table(
     sqlite_autoincrement=True,
 )
 
+# One row, or none until the first token is made.
+access = Table("access", metadata, Column("required", Boolean, primary_key=True))
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("collections", JSON, nullable=False),  # names; none means all
+    Column("created", Double, nullable=False),
+    Column("revoked", Double),
+    sqlite_autoincrement=True,
+)
+
 conversations = Table(
     "conversations",
     metadata,
@@ -109,6 +125,7 @@ conversations = Table(
     Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
     Column("title", Text, nullable=False),
     Column("updated", Double, nullable=False),
+    Column("token_id", Integer),  # its owner; null for one that was held with no token
 )
 
 exchanges = Table(
