@@ -17,9 +17,9 @@ from core.catalog.collections import Generation
 from core.catalog.database import Catalog, epoch
 from core.errors import first_line
 from core.index.lease import Lease
-from core.index.shard import ENGINE, Point, Shard
+from core.index.points import changed_points
+from core.index.shard import ENGINE, Shard
 from core.system import child_command, require_space, write_atomically
-from core.text import analyzer, bm25
 
 # Below this many dense vectors outside HNSW, comparing with each takes about a millisecond.
 OPTIMIZE_AFTER = 10_000
@@ -127,22 +127,13 @@ class Index:
         return shard
 
     def _apply_batch(self, shard: Shard) -> None:
-        """Writes whole points from the catalog's present state, so that applying twice does no harm."""
         require_space(self._folder)
-        with self._catalog.read() as connection:
-            changed = chunks.changes_after(connection, self._generation.id, self._state.cursor, _BATCH)
-            entries = chunks.entries(connection, [chunk_id for _, chunk_id in changed])
+        changed = changed_points(self._catalog, self._generation, self._state.cursor, _BATCH)
         if not changed:
             raise RetiredError
-        deleted = {chunk_id for _, chunk_id in changed} - {entry.id for entry in entries}
-        shard.write([self._point(entry) for entry in entries], sorted(deleted))
-        unoptimized = self._state.unoptimized + sum(entry.vector is not None for entry in entries)
-        self._save(replace(self._state, cursor=changed[-1][0], unoptimized=unoptimized))
-
-    def _point(self, entry: chunks.Entry) -> Point:
-        terms = analyzer.document_terms(entry.text, entry.language)
-        sparse = bm25.document_vector(terms, self._generation.recipe.average_length)
-        return Point(entry.id, entry.document_id, sparse, entry.vector)
+        shard.write(changed.points, changed.deleted)
+        unoptimized = self._state.unoptimized + sum(point.dense is not None for point in changed.points)
+        self._save(replace(self._state, cursor=changed.cursor, unoptimized=unoptimized))
 
     def _save(self, state: _State) -> None:
         write_atomically(self._folder / "state.json", json.dumps(asdict(state)))
