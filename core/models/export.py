@@ -14,6 +14,7 @@ from core.errors import first_line
 from core.models import probes
 from core.models.network import Floats, Input, Task
 from core.models.onnx_network import MODEL_FILE, TOKENIZER_FILE, OnnxNetwork, feed
+from core.models.pruning import keep_first_token
 from core.models.quantise import quantise
 from core.models.store import OUTCOME_FILE
 from core.models.torch_network import TorchNetwork
@@ -23,7 +24,7 @@ _MIN_AGREEMENT = 0.98
 
 def export(task: Task, source: Path, target: Path) -> dict[str, Any]:
     """The outcome: the model's traits, and either how well the export agrees or why there is none."""
-    reference = TorchNetwork(task, source, device="cpu", attn_implementation="eager")
+    reference = TorchNetwork(task, source, device="cpu")
     outcome: dict[str, Any] = {"traits": asdict(reference.traits)}
     try:
         _write(reference, target)
@@ -69,9 +70,12 @@ def _write(reference: TorchNetwork, target: Path) -> None:
         input_names=names,
         dynamic_shapes=([{1: torch.export.Dim.DYNAMIC} for _ in names],),
         dynamo=True,
+        opset_version=23,  # has attention and rotary embeddings as single steps
         verbose=False,
     )
-    quantise(program.model_proto, samples, target / MODEL_FILE)
+    model = program.model_proto
+    keep_first_token(model)
+    quantise(model, samples, target / MODEL_FILE)
     reference.tokenizer.save(str(target / TOKENIZER_FILE), pretty=False)
 
 

@@ -19,7 +19,7 @@ from core.settings import Runtime
 from core.system import child_command, require_space
 
 OUTCOME_FILE = "outcome.json"
-_RECIPE = 1  # raise it when exports change, so that cached ones are made again
+_RECIPE = 2  # raise it when exports change, so that cached ones are made again
 
 log = logging.getLogger("quoth")
 

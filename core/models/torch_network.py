@@ -66,7 +66,12 @@ class TorchNetwork:
     def forward(self, features: dict[str, Any]) -> Any:
         """Token ids to outputs: the part of `run` that is exported."""
         if self.task is Task.ENCODE:
-            return self.model(features)["sentence_embedding"]
+            for module in self.model:
+                if getattr(module, "pooling_mode", None) == "cls":  # its own way hides which token that is
+                    features["sentence_embedding"] = features["token_embeddings"][:, 0]
+                else:
+                    features = module(features)
+            return features["sentence_embedding"]
         if self.task is Task.CLASSIFY:
             return self.model.model(**features).logits
         output = self.model(**features)
