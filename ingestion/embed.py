@@ -5,32 +5,38 @@ from filelock import FileLock
 from core.catalog import chunks
 from core.catalog.collections import Generation
 from core.progress import Progress
-from core.system import cores, require_space
+from core.system import require_space
 from core.workspace import Workspace
+
+_OPTIMIZE_EVERY = 50_000  # vectors, so that neither one step's work nor the part without HNSW grows without bound
 
 
 def embed_pending(workspace: Workspace, generation: Generation, progress: Progress) -> int:
     """Returns when no chunk is pending, with the number of texts that this call embedded."""
     catalog, index = workspace.catalog, workspace.index(generation)
     index.catch_up()
-    done = embedded = 0
+    encoder = workspace.encoder(generation.recipe)
+    done = embedded = optimized = 0
     while True:
         # Jobs take turns, so that two never embed the same chunks.
         with FileLock(workspace.settings.home / "indexes" / f"{generation.id}.embedding"):
             with catalog.read() as connection:
                 left = chunks.count(connection, generation.id, only_pending=True)
-                texts = chunks.pending(connection, generation.id, min(16 * cores(), 256))
+                texts = chunks.pending(connection, generation.id, min(16 * encoder.at_once, 1024))
             if done or left:
                 progress("Embedding", done, done + left)
             if not texts:
                 break
             # Longest first, so that no core waits for one long text at the end.
             digests = sorted(texts, key=lambda digest: -len(texts[digest]))
-            vectors = workspace.encoder(generation.recipe).embed_documents([texts[key] for key in digests])
+            vectors = encoder.embed_documents([texts[key] for key in digests])
             require_space(workspace.settings.home)
             with catalog.write() as connection:
                 done += chunks.set_vectors(connection, generation.id, dict(zip(digests, vectors, strict=True)))
         embedded += len(texts)
         index.catch_up()
+        if done - optimized >= _OPTIMIZE_EVERY:
+            index.optimize()
+            optimized = done
     index.optimize()
     return embedded

@@ -22,8 +22,8 @@ Result = TypeVar("Result")
 
 
 class Parsers:
-    def __init__(self, settings: IngestSettings) -> None:
-        self._workers = [_Worker(settings) for _ in range(min(cores(), _MOST_WORKERS))]
+    def __init__(self, settings: IngestSettings, at_once: int | None = None) -> None:
+        self._workers = [_Worker(settings) for _ in range(at_once or min(cores(), _MOST_WORKERS))]
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

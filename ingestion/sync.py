@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from core.catalog.documents import Document
 from core.documents import Parsed
 from core.errors import EmptiedError, UnreadableError, cannot_open
 from core.progress import Progress, silent
+from core.settings import IngestSettings
 from core.workspace import Workspace
 from ingestion.fetch import fetch, require_size
 from ingestion.parsers import Parsers
@@ -41,6 +42,7 @@ class Job:
     progress: Progress = silent
     stop: threading.Event = field(default_factory=threading.Event)
     retry_failed: bool = True
+    parsers: Callable[[IngestSettings], Parsers] = Parsers
 
     def __post_init__(self) -> None:
         self._report = Report()
@@ -90,7 +92,7 @@ class Job:
         if not candidates:
             return
         self._advance("Reading", 0, len(candidates))
-        with Parsers(self._settings) as parsers:
+        with self.parsers(self._settings) as parsers:
             finished = parsers.each(lambda candidate: self._parse_if_changed(candidate, parsers), candidates)
             for done, (candidate, outcome) in enumerate(finished, 1):
                 self._record(candidate, outcome)

@@ -3,7 +3,9 @@
 import copy
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +46,7 @@ class Quoth:
         self.name = self.settings.collection
         self.workspace = Workspace(self.settings)
         self._scratch: list[Quoth] = []
+        self._job: Callable[..., Job] = Job
 
     def collection(self, name: str) -> Self:
         """Another collection of this home, which shares the loaded models."""
@@ -58,9 +61,19 @@ class Quoth:
             self._scratch[0].workspace.models = self.workspace.models
         return self._scratch[0]
 
+    @contextmanager
+    def on_ray(self, address: str) -> Iterator["Quoth"]:
+        """This collection, with the parsing and embedding of its ingestion done by a Ray cluster."""
+        from ingestion.cluster import ClusterModels, ClusterParsers, connected
+
+        with connected(address), Quoth(self.settings).collection(self.name) as spread:
+            spread.workspace.models = ClusterModels(self.settings)
+            spread._job = partial(Job, parsers=ClusterParsers)
+            yield spread
+
     def ingest(self, *targets: str | Path, meta: Fields | None = None, progress: Progress = silent) -> Report:
         """Makes the collection match these files, folders and addresses."""
-        return Job(self.workspace, self.name, _listed(meta), progress).run(targets)
+        return self._job(self.workspace, self.name, _listed(meta), progress).run(targets)
 
     def watch(
         self,
@@ -70,7 +83,7 @@ class Quoth:
         stop: threading.Event | None = None,
     ) -> Iterator[Report]:
         """Ingests, then follows changes until `stop` is set. Yields each report that has news."""
-        return follow(Job(self.workspace, self.name, _listed(meta), progress, stop or threading.Event()), targets)
+        return follow(self._job(self.workspace, self.name, _listed(meta), progress, stop or threading.Event()), targets)
 
     def ingest_texts(self, texts: Sequence[Text], progress: Progress = silent) -> Report:
         """Adds texts that are not files, or replaces those with the same source."""

@@ -1,6 +1,7 @@
 """Commands that fill and tend collections."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,13 +20,18 @@ def ingest(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders and http(s) addresses.")],
     watch: Annotated[bool, Option("--watch", help="Go on following changes until Ctrl-C.")] = False,
     meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A field to filter on later.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Parse and embed on this Ray cluster.")] = None,
     collection: Collection = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
     """Index files and folders, or bring the index up to date with them."""
     fields = key_values(meta)
-    with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
+    with (
+        open_quoth(collection, config) as local,
+        local.on_ray(ray) if ray else nullcontext(local) as quoth,
+        terminal.progress_bars() as progress,
+    ):
         if watch:
             for report in quoth.watch(*paths, meta=fields, progress=progress):
                 show_report(report, as_json)

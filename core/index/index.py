@@ -18,7 +18,7 @@ from core.catalog.database import Catalog, epoch
 from core.errors import first_line
 from core.index.lease import Lease
 from core.index.points import changed_points
-from core.index.shard import ENGINE, Shard
+from core.index.shard import ENGINE, Shard, copy_closed
 from core.system import child_command, require_space, write_atomically
 
 # Below this many dense vectors outside HNSW, comparing with each takes about a millisecond.
@@ -81,7 +81,7 @@ class Index:
                 original = self._folder / copied.shard
                 require_space(self._folder, 3 * sum(path.stat().st_size for path in original.rglob("*")))
                 self._close_shard()
-                shutil.copytree(original, copy)
+                copy_closed(original, copy)
             log.info("Building the HNSW graph. Searches go on meanwhile.")
             if subprocess.run(child_command("core.index.shard", copy), capture_output=True).returncode:
                 log.warning("The HNSW graph could not be built, so searches compare with every vector.")

@@ -1,7 +1,10 @@
 """One Qdrant Edge shard. It holds vectors and document ids, and no text."""
 
+import os
+import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +15,10 @@ from core.models.network import Floats
 from core.text.bm25 import SparseVector
 
 ENGINE = "0.9.0"  # the qdrant-edge-py that is pinned; a shard of any other is built again
+
+_SEGMENT_VECTORS = 200_000  # bounds the time and memory of one step of building HNSW
+# The largest files of a built segment, which Edge never changes.
+_WRITTEN_ONCE = ("matrix.dat", "quantized.data", "inverted_index.dat", "links_compressed.bin")
 
 Scores = dict[int, float]
 
@@ -31,9 +38,13 @@ class Shard:
     @classmethod
     def create(cls, folder: Path, dimension: int) -> Self:
         folder.mkdir(parents=True)
+        # HNSW is walked on int8 copies of the vectors. The whole ones stay on disk, and order the last few.
+        int8 = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Cached)
+        dense = edge.EdgeVectorParams(dimension, edge.Distance.Dot, quantization_config=int8, memory=edge.Memory.Cold)
         config = edge.EdgeConfig(
-            vectors={"dense": edge.EdgeVectorParams(dimension, edge.Distance.Dot)},  # vectors have length 1
-            sparse_vectors={"bm25": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+            vectors={"dense": dense},
+            sparse_vectors={"bm25": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf, memory=edge.Memory.Cold)},
+            optimizers=edge.EdgeOptimizersConfig(max_segment_size=_SEGMENT_VECTORS * dimension * 4 // 1024),
         )
         shard = edge.EdgeShard.create(str(folder), config)
         shard.update(edge.UpdateOperation.create_field_index("document", edge.PayloadSchemaType.Integer))
@@ -57,7 +68,8 @@ class Shard:
         return self._search(edge.Query.Nearest(_sparse(query), using="bm25"), limit, documents, params)
 
     def dense(self, query: Floats, limit: int, documents: list[int] | None, exact: bool) -> Scores:
-        params = edge.SearchParams(hnsw_ef=max(2 * limit, 128), exact=exact)
+        rescored = edge.QuantizationSearchParams(ignore=exact, rescore=True)
+        params = edge.SearchParams(hnsw_ef=max(2 * limit, 128), exact=exact, quantization=rescored)
         return self._search(edge.Query.Nearest(query.tolist(), using="dense"), limit, documents, params)
 
     def count(self) -> int:
@@ -76,6 +88,19 @@ class Shard:
             within = edge.Filter(must=[edge.FieldCondition("document", match=edge.MatchAny(documents))])
         request = edge.QueryRequest(limit, query=query, filter=within, params=params, with_payload=False)
         return {int(point.id): point.score for point in self._shard.query(request)}
+
+
+def copy_closed(original: Path, copy: Path) -> None:
+    """Links what cannot change, so that searches do not wait while a large shard is copied."""
+
+    def copy_file(source: str, target: str) -> None:
+        if Path(source).name in _WRITTEN_ONCE:
+            with suppress(OSError):  # not every file system has links
+                return os.link(source, target)
+        shutil.copy(source, target)
+        return None
+
+    shutil.copytree(original, copy, copy_function=copy_file)
 
 
 def _point(point: Point) -> edge.Point:

@@ -15,6 +15,7 @@ class Encoder:
         self._network = model.network
         self.revision = model.revision
         self.dimension = model.network.traits.dimension
+        self.at_once = model.at_once
         self.max_tokens = model.network.traits.max_tokens
 
     @property

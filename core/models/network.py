@@ -1,7 +1,7 @@
 """What the two ways of running a model, onnxruntime and torch, have in common."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
@@ -9,6 +9,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+from core.system import cores
 
 Floats = NDArray[np.float32]
 Input = str | tuple[str, str]
@@ -42,6 +44,7 @@ class Model:
     name: str
     revision: str
     network: Network
+    at_once: int = field(default_factory=cores)  # texts that it can work on side by side
 
     @cached_property
     def measure(self) -> Tokenizer:

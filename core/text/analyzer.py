@@ -43,13 +43,14 @@ _STOP_WORDS = frozenset(
     she should so some such t than that the their them then there these they this those to us ve was we were
     what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
 )
+_LONGEST_REMEMBERED = 40  # characters
 _stemming = threading.Lock()  # a Stemmer keeps state between calls
 
 
 def document_terms(text: str, language: str = ENGLISH) -> list[str]:
     terms: list[str] = []
-    for token in _TOKEN.finditer(_normalise(text)):
-        terms += _pairs(token[0]) if token["unspaced"] else _word_terms(token[0], language)
+    for run in _normalise(text).split():  # no token holds white space, and most runs have been seen before
+        terms += (_remembered_terms if len(run) <= _LONGEST_REMEMBERED else _run_terms)(run, language)
     return terms
 
 
@@ -85,13 +86,23 @@ def _normalise(text: str) -> str:
     return _HYPHEN.sub("-", _INVISIBLE.sub("", unicodedata.normalize("NFKC", text.replace("™", " "))))
 
 
+def _run_terms(run: str, language: str) -> list[str]:
+    terms: list[str] = []
+    for token in _TOKEN.finditer(run):
+        terms += _pairs(token[0]) if token["unspaced"] else _word_terms(token[0], language)
+    return terms
+
+
+_remembered_terms = lru_cache(maxsize=100_000)(_run_terms)
+
+
 def _pairs(run: str) -> list[str]:
     """Character pairs stand in for words. A Han character is often a word by itself."""
     pairs = [run[at : at + 2] for at in range(len(run) - 1)]
     return pairs + _HAN.findall(run) if pairs else [run]
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def _word_terms(token: str, language: str) -> tuple[str, ...]:
     """A word gives its stem. An identifier gives itself and its parts: X-500 and X500 both give x500, 500."""
     token = token.replace(",", "")

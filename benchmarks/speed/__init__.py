@@ -1,0 +1,1 @@
+"""Quoth's speed beside that of LlamaIndex and txtai."""
