@@ -121,8 +121,6 @@ def _notes(dataset: Dataset, cases: list[Case]) -> Iterable[str]:
     yield from dict.fromkeys(notice for case in cases for notice in case.answer.notices)
     if problems := [case.answer.problem for case in cases if case.answer.problem]:
         yield f"The writer failed on {counted(len(problems), 'question')}. The first time: {problems[0]}"
-    if follow_ups := sum(bool(case.question.history) for case in cases):
-        yield f"Earlier turns were left out for {counted(follow_ups, 'follow-up question')}."
     if not settings.judge.model:
         yield "No judge is set. Set judge.model to add Ragas's five LLM metrics."
     elif settings.judge.model == settings.llm.model:
