@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import ColumnElement, Select, delete, insert, select, update
 
 from core.catalog.schema import collections, conversations, exchanges, feedback
 from core.errors import QuothError, UsageError
@@ -37,9 +38,13 @@ class Snapshot:
 
 
 class Conversations:
-    def __init__(self, quoth: Quoth) -> None:
-        self._quoth, self._catalog = quoth, quoth.workspace.catalog
-        self._listed = select(conversations.c.id, conversations.c.title, collections.c.name).join(collections)
+    """Those of one token, or those held with none. Anyone else's are as if they did not exist."""
+
+    def __init__(self, quoth: Quoth, token_id: int | None = None) -> None:
+        self._quoth, self._catalog, self._token_id = quoth, quoth.workspace.catalog, token_id
+        self._own = conversations.c.token_id == token_id
+        listed = select(conversations.c.id, conversations.c.title, collections.c.name)
+        self._listed = listed.join(collections).where(self._own)
 
     def every(self) -> list[Conversation]:
         """The latest first."""
@@ -49,6 +54,8 @@ class Conversations:
 
     def find(self, conversation_id: str) -> Conversation | None:
         """In any collection."""
+        if not conversation_id.isalnum():  # it comes from an address, and PostgreSQL refuses some characters
+            return None
         with self._catalog.read() as connection:
             row = connection.execute(self._listed.where(conversations.c.id == conversation_id)).first()
         return Conversation(*row) if row else None
@@ -57,12 +64,14 @@ class Conversations:
         values = {"id": uuid4().hex, "title": _title(clean_question(question)), "updated": time.time()}
         collection = self._quoth.workspace.collection(self._quoth.name)
         with self._catalog.write() as connection:
-            connection.execute(insert(conversations).values(**values, collection_id=collection.id))
+            connection.execute(
+                insert(conversations).values(**values, collection_id=collection.id, token_id=self._token_id)
+            )
         return str(values["id"])
 
     def exchanges(self, conversation_id: str) -> dict[int, Exchange]:
         """By id, oldest first."""
-        found = select(exchanges).filter_by(conversation_id=conversation_id).order_by(exchanges.c.id)
+        found = self._exchanges_of(conversation_id).order_by(exchanges.c.id)
         with self._catalog.read() as connection:
             return {row.id: Exchange.model_validate(row.record) for row in connection.execute(found)}
 
@@ -89,21 +98,27 @@ class Conversations:
         if not title.strip():
             raise UsageError("The name is empty. Type one.")
         with self._catalog.write() as connection:
-            connection.execute(update(conversations).filter_by(id=conversation_id).values(title=_title(title)))
+            connection.execute(update(conversations).where(self._is(conversation_id)).values(title=_title(title)))
         self._catalog.erase_deleted()
 
     def delete(self, conversation_id: str, *, keep_feedback: bool = False) -> None:
         """None of its text stays in the catalog's files, unless its feedback is kept for the test set."""
-        own = select(exchanges.c.id).filter_by(conversation_id=conversation_id)
+        own = self._exchanges_of(conversation_id).with_only_columns(exchanges.c.id)
         with self._catalog.write() as connection:
             if not keep_feedback:
                 connection.execute(delete(feedback).where(feedback.c.exchange_id.in_(own)))
-            connection.execute(delete(conversations).filter_by(id=conversation_id))
+            connection.execute(delete(conversations).where(self._is(conversation_id)))
         self._catalog.erase_deleted()
+
+    def _is(self, conversation_id: str) -> ColumnElement[bool]:
+        return (conversations.c.id == conversation_id) & self._own
+
+    def _exchanges_of(self, conversation_id: str) -> Select[int, Any]:
+        return select(exchanges.c.id, exchanges.c.record).join(conversations).where(self._is(conversation_id))
 
     def _append(self, conversation_id: str, exchange: Exchange) -> None:
         record = exchange.model_dump(mode="json", exclude_defaults=True)
-        touched = update(conversations).filter_by(id=conversation_id).values(updated=time.time())
+        touched = update(conversations).where(self._is(conversation_id)).values(updated=time.time())
         with self._catalog.write() as connection:
             if connection.execute(touched).rowcount:  # or it was deleted while the answer was written
                 connection.execute(insert(exchanges).values(conversation_id=conversation_id, record=record))

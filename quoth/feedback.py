@@ -49,8 +49,9 @@ class Feedback:
         self._save(exchange_id, False, sources, [] if unanswerable else [answer.strip()] if answer.strip() else None)
 
     def withdraw(self, rating_id: int) -> None:
+        own = select(collections.c.id).filter_by(name=self._quoth.name)
         with self._catalog.write() as connection:
-            connection.execute(delete(feedback).filter_by(id=rating_id))
+            connection.execute(delete(feedback).filter_by(id=rating_id).where(feedback.c.collection_id.in_(own)))
         self._catalog.erase_deleted()
 
     def every(self) -> list[Rating]:

@@ -3,6 +3,7 @@ CREATE TABLE access (
 	required BOOLEAN NOT NULL, 
 	PRIMARY KEY (required)
 );
+INSERT INTO "access" VALUES(1);
 CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL,
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
@@ -52,6 +53,7 @@ CREATE TABLE conversations (
 	FOREIGN KEY(collection_id) REFERENCES collections (id) ON DELETE CASCADE
 );
 INSERT INTO "conversations" VALUES('a3f8a27f27ec45fca9c93bd24118b81d',1,'What colour is the pump?',1.79877222921123719216e+09,NULL);
+INSERT INTO "conversations" VALUES('5b0c1d8e6f2a4c7d9e3b8a1f0d4c6e27',1,'Pumps, for Ada',1.79877223e+09,1);
 CREATE TABLE documents (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	collection_id INTEGER NOT NULL,
@@ -114,6 +116,8 @@ CREATE TABLE tokens (
 	revoked DOUBLE, 
 	UNIQUE (digest)
 );
+INSERT INTO "tokens" VALUES(1,'ada',X'8C37BB2758E894E578AA2216F482ACD18FDBE41E4914FEA5DA444569EB7B6E82','write','["default"]',1.79877222e+09,NULL);
+INSERT INTO "tokens" VALUES(2,'bob',X'C64BEBFD8AD025E8468B0D4B131C281F8104B40D756D2C459CF033B1CCC9214F','read','[]',1.79877222e+09,1.79877223e+09);
 CREATE INDEX chunks_by_digest ON chunks (generation_id, digest);
 CREATE INDEX chunks_by_document ON chunks (document_id, generation_id, start);
 CREATE INDEX chunks_pending ON chunks (generation_id, id) WHERE vector IS NULL;
@@ -127,4 +131,5 @@ INSERT INTO "sqlite_sequence" VALUES('chunks',1);
 INSERT INTO "sqlite_sequence" VALUES('changes',2);
 INSERT INTO "sqlite_sequence" VALUES('exchanges',1);
 INSERT INTO "sqlite_sequence" VALUES('feedback',1);
+INSERT INTO "sqlite_sequence" VALUES('tokens',2);
 COMMIT;
