@@ -4,9 +4,11 @@ import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from filelock import FileLock
 
+from core.catalog import chunks, collections
 from core.errors import QuothError, first_line
 from ingestion import uploads
 from ingestion.parsers import Parsers
@@ -54,8 +56,7 @@ class Indexer:
     def activity(self, collection: str) -> Activity:
         # In this order, or a file could be missed on its way from one to the other.
         names = [upload.name for upload in uploads.waiting(self._workspace) if upload.collection == collection]
-        status = next((status for status in self._quoth.status() if status.name == collection), None)
-        counts = (status.chunks, status.dense_pending) if status else (0, 0)
+        counts = self._counts(collection)
         problem = self._problems.get(collection, "")
         if counts[1] and not problem and self._idle:
             self._news.set()  # another process has left it
@@ -65,6 +66,14 @@ class Indexer:
         self._stopping.set()
         self._news.set()
         self._thread.join(_STOPPING_SECONDS)
+
+    def _counts(self, collection: str) -> tuple[int, int]:
+        """Of all chunks and of pending ones. A whole status reads every document, and this is polled."""
+        with self._workspace.catalog.read() as connection:
+            if not (found := collections.find(connection, collection)):
+                return 0, 0
+            count = partial(chunks.count, connection, found.generation.id)
+            return count(), count(only_pending=True)
 
     def _work(self) -> None:
         while self._news.wait() and not self._stopping.is_set():

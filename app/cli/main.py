@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from app.cli import documents, eval_answers, eval_grounding, eval_retrieval, home, questions, runs, serving, terminal
+from app.cli import (
+    documents,
+    eval_answers,
+    eval_grounding,
+    eval_retrieval,
+    home,
+    questions,
+    runs,
+    serving,
+    terminal,
+    tokens,
+)
 from core.errors import QuothError, UsageError, first_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -13,6 +24,7 @@ app.command()(documents.ingest)
 app.command()(questions.search)
 app.command()(questions.ask)
 app.command()(serving.serve)
+app.command()(serving.mcp)
 app.command()(documents.status)
 app.command("list")(documents.list_documents)
 app.command()(documents.remove)
@@ -28,6 +40,13 @@ evaluate.command()(eval_retrieval.retrieval)
 evaluate.command()(eval_answers.answers)
 evaluate.command()(eval_grounding.grounding)
 evaluate.command("runs")(runs.list_runs)
+
+token = typer.Typer(no_args_is_help=True, help="Decide who may use the chat and the API.")
+app.add_typer(token, name="token")
+token.command()(tokens.create)
+token.command("list")(tokens.list_tokens)
+token.command()(tokens.revoke)
+token.command()(tokens.off)
 
 
 def _show_version(wanted: bool) -> None:

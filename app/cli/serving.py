@@ -1,4 +1,4 @@
-"""The command that serves the chat."""
+"""Commands that serve: the chat with the API, and MCP."""
 
 import threading
 from collections.abc import Iterator
@@ -20,22 +20,33 @@ _STOPPING_SECONDS = 5
 
 def serve(
     paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Files and folders to index.")] = None,
-    host: Annotated[str, Option(help="A loopback address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on. Beyond loopback, make a token first.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8501,
     collection: Collection = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Index the paths, follow their changes, and serve the chat."""
+    """Index the paths, follow their changes, and serve the chat and the API."""
     from app import server
+    from app.wording import is_loopback
 
     def announce(address: str) -> None:
         terminal.result({"url": address}, f"Quoth is at {address} (Ctrl-C stops it).", as_json)
+        if not is_loopback(host):
+            terminal.note("Tokens and documents cross the network unencrypted. Put a TLS proxy in front.", "yellow")
 
-    with open_quoth(collection, config) as quoth, server.reserve(host, port) as listener:
+    with open_quoth(collection, config) as quoth, server.reserve(quoth, host, port) as listener:
         quoth.prepare()
         with _following(quoth, paths, as_json) if paths else nullcontext():
             server.run(quoth, listener, announce, config)
+
+
+def mcp(collection: Collection = None, config: Config = None) -> None:
+    """Offer a collection's search, answers and text to an MCP client, on standard input and output."""
+    from app import mcp_server
+
+    with open_quoth(collection, config) as quoth:
+        mcp_server.build(quoth).run("stdio")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from core.text.wording import counted
 from quoth.conversations import Conversations, Snapshot
 from quoth.exchanges import Exchange
 from quoth.feedback import Feedback, Rating
+from quoth.tokens import Role
 from retrieval.search import LONGEST_QUESTION
 
 _REFRESH_SECONDS = 0.1
@@ -22,7 +23,7 @@ _REFRESH_SECONDS = 0.1
 def page() -> None:
     visit = current()
     activity = served().indexer.activity(visit.collection)
-    conversations, sources = Conversations(visit.quoth), visit.sources()
+    conversations, sources = visit.conversations, visit.sources()
     task = served().answers.get(visit.chat)
     running = bool(task and task.running)  # asked first, or an answer that ends now would be in neither place
     exchanges = conversations.exchanges(visit.chat)
@@ -34,7 +35,7 @@ def page() -> None:
     for exchange_id, exchange in exchanges.items():
         _show_exchange(visit, exchange_id, exchange, ratings.get(exchange_id))
     uploading.show_activity(visit, activity)
-    if question := _composer(visit, sources):
+    if (question := _composer(visit, sources)) and sources:
         _ask(visit, conversations, question)
     if task and running:
         _follow(task)
@@ -50,10 +51,12 @@ def _welcome(visit: Visit, count: int) -> None:
         "Every answer links to the words that it rests on."
         if count
         else "Add your files, ask a question, and click a citation to see the words on the page."
+        if visit.grant.may(Role.WRITE)
+        else f"There are no documents in “{visit.collection}” yet, and your token cannot add any."
     )
     show(html('<div class="q-welcome"><h1>Ask your documents</h1><p>{}</p></div>', line))
     uploading.offer(visit)
-    if st.session_state["uploads"]:
+    if st.session_state.get("uploads"):
         uploading.show_failures(visit)
 
 
@@ -62,7 +65,8 @@ def _show_exchange(visit: Visit, exchange_id: int, exchange: Exchange, rated: Ra
         visit.source = (exchange.citations or exchange.nearest)[int(number) - 1]
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", key=f"actions-{exchange_id}"):
-        rating.draw(visit, exchange_id, rated)
+        if visit.grant.may(Role.WRITE):
+            rating.draw(visit, exchange_id, rated)
         if st.button("Why this answer", f"why-{exchange_id}", type="tertiary", icon=":material/manage_search:"):
             visit.why, visit.why_files = exchange.standalone or exchange.question, exchange.files
             visit.go("why")

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from app.web import downloads
 from app.web.markup import html, show
 from app.web.shared import served
 from app.web.visit import Visit
-from quoth.conversations import LONGEST_TITLE, Conversation, Conversations
+from quoth.conversations import LONGEST_TITLE, Conversation
 from quoth.exchanges import Exchange
 from quoth.feedback import Feedback
 from quoth.transcript import as_markdown
@@ -16,10 +17,7 @@ def draw(visit: Visit, conversation: Conversation, exchanges: list[Exchange]) ->
         show(html('<h2 class="q-title">{}</h2>', conversation.title))
         if st.button("Rename", icon=":material/edit:", type="tertiary"):
             _rename(visit, conversation)
-        text = as_markdown(conversation.title, exchanges)
-        st.download_button(
-            "Export", text, "chat.md", "text/markdown", on_click="ignore", icon=":material/download:", type="tertiary"
-        )
+        downloads.offer("Export", as_markdown(conversation.title, exchanges), "chat.md", "text/markdown")
         if st.button("Delete", icon=":material/delete:", type="tertiary"):
             _delete(visit, conversation)
 
@@ -29,13 +27,13 @@ def _rename(visit: Visit, conversation: Conversation) -> None:
     with st.form("rename", border=False):
         title = st.text_input("Name", conversation.title, max_chars=LONGEST_TITLE)
         if st.form_submit_button("Save", type="primary") and title.strip():
-            Conversations(visit.quoth).rename(conversation.id, title)
+            visit.conversations.rename(conversation.id, title)
             st.rerun()
 
 
 @st.dialog("Delete this chat?")
 def _delete(visit: Visit, conversation: Conversation) -> None:
-    conversations = Conversations(visit.quoth)
+    conversations = visit.conversations
     show(html("<p>“{}” will be erased for good. Your documents stay.</p>", conversation.title))
     rated = {each.exchange_id for each in Feedback(visit.quoth).every()} & set(conversations.exchanges(conversation.id))
     keep = bool(rated) and st.checkbox("Keep its rated questions in the test set")

@@ -18,3 +18,9 @@ window.quothClosesSidebar ??= (event) => {
     document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
 };
 document.addEventListener("click", window.quothClosesSidebar, true);
+
+// The server closes the socket of a revoked token. This takes the page off the screen too, for the sign-in form.
+window.quothWatchesToken ??= setInterval(async () => {
+  const reply = await fetch("/_stcore/health").catch(() => null);
+  if (reply?.status === 401) location.reload();
+}, 5000);

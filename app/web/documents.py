@@ -15,6 +15,7 @@ from core import uploads
 from core.catalog.documents import Document
 from core.text.wording import counted
 from quoth.exchanges import lines_of
+from quoth.tokens import Role
 
 _PER_PAGE = 25
 _STATES = {"indexed": "Ready", "stale": "Earlier version", "failed": "Failed"}
@@ -35,12 +36,13 @@ def page() -> None:
     found.sort(key=lambda pair: not pair[0].error)  # what needs attention comes first
     passages = counted(sum(chunks for _, chunks in found), "passage")
     show(quiet(f"{len(found)} of {counted(len(documents), 'document')} in “{visit.collection}”, cut into {passages}."))
-    rows = [_row(document, chunks) for document, chunks in _one_page(found, "documents-page")]
+    may_remove = visit.grant.may(Role.WRITE)
+    rows = [_row(document, chunks, may_remove) for document, chunks in _one_page(found, "documents-page")]
     if rows and (action := clickable(table(["Document", "State", "Passages", "Changed", ""], rows), "documents")):
         verb, _, number = action.partition(":")
         if document := next((each for each, _ in documents if each.id == int(number)), None):
-            (_inspect if verb == "inspect" else _remove)(visit, document)
-    if st.button("Remove this collection", icon=":material/delete:", type="tertiary"):
+            (_remove if verb == "remove" and may_remove else _inspect)(visit, document)
+    if visit.grant.may(Role.ADMIN) and st.button("Remove this collection", icon=":material/delete:", type="tertiary"):
         _remove_collection(visit)
 
 
@@ -53,7 +55,7 @@ def _one_page(items: Sequence[T], key: str) -> Sequence[T]:
     return items[start : start + _PER_PAGE]
 
 
-def _row(document: Document, chunks: int) -> list[object]:
+def _row(document: Document, chunks: int, may_remove: bool) -> list[object]:
     causes = joined(html('<small class="q-cause">{}</small>', text) for text in _troubles(document))
     name = link(document.source, f"inspect:{document.id}") if chunks else document.source
     return [
@@ -61,7 +63,7 @@ def _row(document: Document, chunks: int) -> list[object]:
         html('<span class="q-state q-{}">{}</span>', document.state, _STATES[document.state]),
         chunks,
         f"{datetime.fromtimestamp(max(document.modified, 0)):%Y-%m-%d}",
-        link("Remove", f"remove:{document.id}"),
+        link("Remove", f"remove:{document.id}") if may_remove else "",
     ]
 
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import streamlit as st
 
-from app.web import measuring, plots, run_view
+from app.web import downloads, measuring, plots, run_view
 from app.web.markup import clickable, html, link, note, quiet, shortened, show, table
 from app.web.shared import served
 from app.web.tasks import Task
@@ -15,6 +15,7 @@ from eval import tuning
 from eval.runs import list_runs
 from eval.statistics import SIGNIFICANCE
 from quoth.feedback import Feedback, Rating
+from quoth.tokens import Role
 
 _POLL_SECONDS = 1
 
@@ -52,7 +53,7 @@ def _show_test_set(feedback: Feedback, ratings: list[Rating]) -> None:
             feedback.withdraw(int(chosen))
             st.rerun()
         with st.container(horizontal=True):
-            download = partial(st.download_button, on_click="ignore", icon=":material/download:")
+            download = partial(downloads.offer, look="secondary")
             download("JSON Lines", feedback.as_json_lines(), "feedback.jsonl", "application/jsonl")
             download("CSV", feedback.as_csv().encode("utf-8-sig"), "feedback.csv", "text/csv")
 
@@ -118,7 +119,9 @@ def _show_tuning(visit: Visit, tuned: measuring.Tuned) -> None:
         show(table(["Setting", "Before", "Tuned"], changes))
         for key in sorted(visit.quoth.settings.search.model_fields_set.intersection(found.best)):
             show(note(f"Your own search.{key} overrides what is tuned. Unset it.", "warning"))
-        if not tuned.applied and st.button("Use these settings", type="primary"):
+        if not visit.grant.may(Role.ADMIN):
+            show(quiet("Only an admin token can save these settings."))
+        elif not tuned.applied and st.button("Use these settings", type="primary"):
             tuned.applied = tuning.apply(tuned.dataset, found)
             st.rerun()
     plots.curves(found.curves, tuning.METRIC)

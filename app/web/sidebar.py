@@ -3,9 +3,9 @@
 import streamlit as st
 
 from app.web.markup import clickable, html, joined, note, show
-from app.web.visit import Visit
+from app.web.visit import Visit, existing_collections
 from core.errors import UsageError
-from quoth.conversations import Conversations
+from quoth.tokens import Role
 
 _RECENT = 30
 
@@ -20,17 +20,28 @@ def draw(visit: Visit) -> None:
             visit.open(visit.collection)
             visit.go("chat")
         _list_conversations(visit)
+        if visit.grant.token_id is not None:
+            _offer_sign_out(visit)
+
+
+def _offer_sign_out(visit: Visit) -> None:
+    form = (
+        '<form class="q-account q-quiet" method="post" action="/sign-out">'
+        '<span>{} ({})</span><button class="q-link">Sign out</button></form>'
+    )
+    clickable(html(form, visit.grant.name, visit.grant.role), "account")
 
 
 def _choose_collection(visit: Visit) -> None:
-    names = sorted({visit.collection, *(status.name for status in visit.quoth.status())})
+    names = sorted({visit.collection, *visit.grant.collections, *existing_collections(visit.grant)})
+    may_start = visit.grant.may(Role.WRITE) and not visit.grant.collections
     chosen = st.selectbox(
         "Collection",
         names,
         names.index(visit.collection),
         key=f"collection-{visit.collection}",
-        accept_new_options=True,
-        help="A set of documents that are searched together. Type a new name to start another.",
+        accept_new_options=may_start,
+        help="A set of documents that are searched together." + " Type a new name to start another." * may_start,
     )
     if chosen and chosen != visit.collection:
         try:
@@ -42,7 +53,7 @@ def _choose_collection(visit: Visit) -> None:
 
 
 def _list_conversations(visit: Visit) -> None:
-    conversations = Conversations(visit.quoth).every()
+    conversations = visit.conversations.every()
     shown = conversations[: st.session_state.setdefault("chats-shown", _RECENT)]
     entry = '<button class="q-chat" data-action="{}" aria-current="{}">{}</button>'
     entries = joined(html(entry, each.id, str(each.id == visit.chat).lower(), each.title) for each in shown)

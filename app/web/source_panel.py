@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from markupsafe import Markup
 
-from app.web import source_view
+from app.web import downloads, source_view
 from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit
 from core.errors import UnreadableError, cannot_open
@@ -30,15 +30,8 @@ def draw(visit: Visit) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="source-title"):
             show(html('<p class="q-title"><b>{}</b> {}</p>', citation.name, citation.place))
             if original.path:
-                st.download_button(
-                    "Download",
-                    original.path.read_bytes,
-                    citation.name,
-                    "application/octet-stream",  # or an HTML file could open as a page of Quoth's
-                    on_click="ignore",
-                    icon=":material/download:",
-                    type="tertiary",
-                )
+                # Of no type, or an HTML file could open as a page of Quoth's.
+                downloads.offer("Download", original.path.read_bytes, citation.name, "application/octet-stream")
             st.button("Close", icon=":material/close:", type="tertiary", on_click=setattr, args=(visit, "source", None))
         if original.state in _NOTICES:
             show(note(_NOTICES[original.state], "warning"))

@@ -8,11 +8,14 @@ from app.web.visit import Visit
 from core import uploads
 from core.text.wording import counted
 from quoth.indexer import Activity
+from quoth.tokens import Role
 
 _POLL_SECONDS = 1
 
 
 def offer(visit: Visit) -> None:
+    if not visit.grant.may(Role.WRITE):
+        return
     # A new key empties the widget, which would otherwise hold the files and hand them over again.
     key = f"upload-{st.session_state.setdefault('uploads', 0)}"
     label = "Drop files here: PDF, scans, Word, PowerPoint, spreadsheets, web pages, mail or text"
@@ -29,7 +32,8 @@ def show_activity(visit: Visit, activity: Activity) -> None:
         _follow(visit.collection, len(activity.waiting))
     elif activity.problem:
         show(note(f"Indexing has stopped. {activity.problem}", "problem"))
-        st.button("Try again", on_click=served().indexer.resume)
+        if visit.grant.may(Role.WRITE):
+            st.button("Try again", on_click=served().indexer.resume)
 
 
 def show_failures(visit: Visit) -> None:

@@ -5,16 +5,20 @@ from typing import Any
 
 import streamlit as st
 
+from app.access.pages import USER_KEY, read_grant
 from app.web.shared import served
+from core.catalog import collections
 from core.catalog.documents import Document
 from core.errors import UsageError
 from quoth import Quoth
 from quoth.conversations import Conversations
 from quoth.exchanges import Citation
+from quoth.tokens import Grant
 
 
 @dataclass
 class Visit:
+    grant: Grant
     collection: str
     chat: str = ""
     files: list[str] = field(default_factory=list)  # that questions are narrowed to
@@ -28,8 +32,14 @@ class Visit:
     def quoth(self) -> Quoth:
         return served().quoth.collection(self.collection)
 
+    @property
+    def conversations(self) -> Conversations:
+        return Conversations(self.quoth, self.grant.token_id)
+
     def open(self, collection: str, chat: str = "") -> None:
         collection = served().quoth.collection(collection).name  # which checks it
+        if not self.grant.reaches(collection):
+            raise UsageError("Your token is not for that collection.")
         if collection != self.collection:
             self.files, self.why_files = [], []
         if (collection, chat) != (self.collection, self.chat):
@@ -47,12 +57,16 @@ class Visit:
 
     def documents(self) -> list[tuple[Document, int]]:
         """Each with its number of chunks. A collection exists only from its first document on."""
-        exists = any(status.name == self.collection for status in self.quoth.status())
-        return self.quoth.documents() if exists else []
+        return self.quoth.documents() if self.collection in existing_collections(self.grant) else []
 
     def sources(self) -> list[str]:
         """Of the documents that can answer."""
         return [document.source for document, chunks in self.documents() if chunks]
+
+
+def existing_collections(grant: Grant) -> list[str]:
+    with served().quoth.workspace.catalog.read() as connection:
+        return [found.name for found in collections.every(connection) if grant.reaches(found.name)]
 
 
 def current() -> Visit:
@@ -64,11 +78,12 @@ def arrive() -> Visit:
     """A change of page empties the address, so the session remembers what it said."""
     quoth = served().quoth
     if "visit" not in st.session_state:
-        names = [status.name for status in quoth.status()]
-        chosen = quoth.name in names or not names or "collection" in quoth.settings.model_fields_set
-        st.session_state["visit"] = Visit(quoth.name if chosen else names[0])
+        grant = read_grant(st.user[USER_KEY])
+        names, usual = existing_collections(grant), grant.default_collection(quoth.name)
+        chosen = usual in names or not names or "collection" in quoth.settings.model_fields_set
+        st.session_state["visit"] = Visit(grant, usual if chosen else names[0])
     visit, address = current(), st.query_params
-    conversation = Conversations(quoth).find(address.get("chat", "") if address else visit.chat)
+    conversation = visit.conversations.find(address.get("chat", "") if address else visit.chat)
     try:
         if conversation:
             visit.open(conversation.collection, conversation.id)

@@ -9,7 +9,6 @@ from app.web.markup import clickable, html, joined, marked, note, quiet, show
 from app.web.visit import Visit, current
 from core.chunks import Passage
 from quoth import Filters, Hit
-from quoth.conversations import Conversations
 from quoth.exchanges import cite_passage
 from quoth.explanation import Explanation, Stage, explain, matched_terms, matches
 from retrieval.search import LONGEST_QUESTION
@@ -33,7 +32,7 @@ def page() -> None:
     if not visit.sources():
         show(note("Add a document first, on the Documents page."))
         return
-    if not visit.why and (exchanges := [*Conversations(visit.quoth).exchanges(visit.chat).values()]):
+    if not visit.why and (exchanges := [*visit.conversations.exchanges(visit.chat).values()]):
         visit.why, visit.why_files = exchanges[-1].standalone or exchanges[-1].question, exchanges[-1].files
     query = st.text_input("Question", visit.why, LONGEST_QUESTION, placeholder="Type a question and press Enter")
     options = _controls(visit)

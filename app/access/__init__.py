@@ -1,0 +1,1 @@
+"""Who gets through to the API and the pages."""

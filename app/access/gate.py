@@ -1,0 +1,97 @@
+"""Stands before every route. What it lets through has its grant in `request.state`."""
+
+import logging
+from functools import partial
+
+from anyio import CapacityLimiter, to_thread
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.access import origins, sign_in
+from app.access.sockets import while_admitted
+from app.api import paths
+from app.api.errors import refusal
+from core.errors import QuothError
+from quoth.tokens import NO_TOKEN_NEEDED, Grant, Tokens
+
+_LOOKUPS = 4  # threads of its own, so that a refusal never waits behind slow answers
+_RESPONSE_HEADERS = {
+    # A second guard, behind the escaping of text: the browser fetches nothing from elsewhere, and no site frames it.
+    "content-security-policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+log = logging.getLogger("quoth")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, tokens: Tokens, *, exposed: bool) -> None:
+        """An `exposed` server listens beyond loopback."""
+        self._app, self._tokens, self._exposed = app, tokens, exposed
+        self._sign_in = sign_in.build(tokens)
+        self._lookups = CapacityLimiter(_LOOKUPS)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        handler = await self._handler(HTTPConnection(scope))
+        if scope["type"] == "websocket" and isinstance(handler, Response):
+            await send({"type": "websocket.close"})
+        else:
+            await handler(scope, receive, partial(_send_with_headers, send))
+
+    async def _handler(self, connection: HTTPConnection) -> ASGIApp:
+        path, secret = connection.scope["path"], _secret(connection)
+        try:
+            grant = await self._admit(secret)
+        except QuothError as error:
+            log.warning("%s", error)
+            return refusal(503, "Quoth cannot read its catalog. Its log tells why.")
+        if grant is NO_TOKEN_NEEDED:
+            # Tokens can be switched off under a running server, and any program can claim to ask for localhost.
+            if self._exposed or not origins.is_local(connection.headers):
+                return refusal(403, "Quoth answers only on its own machine until `quoth token create` has been run.")
+        elif not origins.is_same_origin(connection.headers):
+            return refusal(403, "Quoth does not answer pages of other sites. A proxy must pass on the Host header.")
+        if connection.scope["type"] == "http" and path in sign_in.PATHS:
+            return self._sign_in
+        if connection.scope["type"] == "http" and path == paths.HEALTH:
+            return self._app
+        if not grant and paths.is_for_programs(path):
+            cause = "That token is unknown or has been revoked." if secret else "This needs a token."
+            return refusal(401, f"{cause} Send a live one as `Authorization: Bearer TOKEN`.")
+        if not grant:
+            return sign_in.form(sign_in.target_of(connection), "Your token has been revoked." if secret else "")
+        connection.state.grant = grant
+        if connection.scope["type"] == "websocket":
+            return while_admitted(self._app, partial(self._still_holds, secret, grant))
+        return self._app
+
+    async def _admit(self, secret: str) -> Grant | None:
+        return await to_thread.run_sync(self._tokens.admit, secret, limiter=self._lookups)
+
+    async def _still_holds(self, secret: str, grant: Grant) -> bool:
+        try:
+            return await self._admit(secret) == grant
+        except QuothError:
+            return False
+
+
+def _secret(connection: HTTPConnection) -> str:
+    """The API takes no cookie, so no browser can be led to call it."""
+    scheme, _, credentials = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials.strip()
+    return "" if paths.is_for_programs(connection.scope["path"]) else connection.cookies.get(sign_in.COOKIE, "")
+
+
+async def _send_with_headers(send: Send, message: Message) -> None:
+    if message["type"] == "http.response.start":
+        headers = MutableHeaders(scope=message)
+        for name, value in _RESPONSE_HEADERS.items():
+            headers.setdefault(name, value)
+    await send(message)

@@ -1,0 +1,1 @@
+"""The HTTP API, which shares the chat's port."""

@@ -1,0 +1,77 @@
+"""Routes that let any OpenAI client talk to a collection as if it were a model."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+from uuid import uuid4
+
+from anyio import to_thread
+from fastapi import APIRouter, HTTPException, Response
+
+from app.api import chat_text, replies, streams
+from app.api.bodies import ChatRequest
+from app.api.calls import Calling
+from app.api.errors import Json
+from quoth import Answer, Filters
+
+Pieces = Iterable[tuple[Answer, str]]
+
+router = APIRouter(prefix="/v1")
+
+
+@router.get("/models")
+def list_models(caller: Calling) -> dict[str, Any]:
+    """Each collection that the token reaches, as a model."""
+    return {"object": "list", "data": [_model(status.name) for status in caller.collections()]}
+
+
+@router.get("/models/{collection}")
+def find_model(collection: str, caller: Calling) -> dict[str, Any]:
+    """One collection, as a model."""
+    if caller.open(collection).name not in {status.name for status in caller.collections()}:
+        raise HTTPException(404, "There is no such collection. /v1/models lists them.")
+    return _model(collection)
+
+
+@router.post("/chat/completions", response_model=dict[str, Any], responses=replies.STREAMS)
+async def complete_chat(body: ChatRequest, caller: Calling) -> Response:
+    """Answer the last message, with sources and doubts in the text. `quoth` holds what `/api/ask` would give."""
+    quoth = caller.open(body.model)
+    question, history = chat_text.conversation(body.messages)
+    pieces = _pieces(streams.answers(quoth, question, Filters(), history), question)
+    head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": quoth.name}
+    if body.stream:
+        return await streams.respond(_chunks(head, pieces), caller.threads.answers)
+    return await to_thread.run_sync(_completion, head, pieces, limiter=caller.threads.answers)
+
+
+def _model(collection: str) -> dict[str, Any]:
+    return {"id": collection, "object": "model", "created": 0, "owned_by": "quoth"}
+
+
+def _pieces(answers: Iterable[Answer], question: str) -> Iterator[tuple[Answer, str]]:
+    for answer, new in streams.released(answers):
+        if answer.problem and not answer.sentences:
+            raise HTTPException(502, answer.problem)
+        yield answer, "".join(chat_text.sentence_text(answer, at) for at in new)
+    yield answer, chat_text.closing_text(answer, question)
+
+
+def _completion(head: dict[str, Any], pieces: Pieces) -> Json:
+    answers, texts = zip(*pieces, strict=True)
+    message = {"role": "assistant", "content": "".join(texts)}
+    return Json(head | {"object": "chat.completion"} | _ending(answers[-1], message=message))
+
+
+def _chunks(head: dict[str, Any], pieces: Pieces) -> streams.Events:
+    head, role = head | {"object": "chat.completion.chunk"}, {"role": "assistant"}
+    for answer, text in pieces:  # noqa: B007  (the last one ends the stream)
+        choice = {"index": 0, "delta": role | {"content": text}, "finish_reason": None}
+        yield streams.event(head | {"choices": [choice]}) if text or role else b""
+        role = {}
+    yield streams.event(head | _ending(answer, delta={})) + b"data: [DONE]\n\n"
+
+
+def _ending(answer: Answer, **content: dict[str, str]) -> dict[str, Any]:
+    choice = {"index": 0, **content, "finish_reason": "stop" if answer.complete else "length"}
+    return {"choices": [choice], "quoth": answer.to_json()}

@@ -1,0 +1,92 @@
+"""Routes that list, add and remove documents."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from starlette.datastructures import UploadFile
+
+from app.api import paths, replies
+from app.api.calls import Caller, Calling, CollectionName, unless_empty
+from app.api.errors import Json
+from app.api.limits import too_large_an_upload
+from quoth import QuothError, UsageError, listing
+from quoth.status import CollectionStatus
+from quoth.tokens import Role
+
+_MOST_FILES = 100
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "description": "As `curl -F file=@a.pdf`."}
+_FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}}}
+
+router = APIRouter()
+
+
+@router.get("/api/collections")
+def list_collections(caller: Calling) -> dict[str, list[CollectionStatus]]:
+    """The `collections` that the token reaches, as in `quoth status --json`."""
+    return {"collections": caller.collections()}
+
+
+@router.get(paths.DOCUMENTS, response_model=replies.Documents)
+def list_documents(caller: Calling, collection: CollectionName = None) -> Response:
+    """A collection's documents, as `quoth list --json` gives them. One that could not be read has its `error`."""
+    quoth = caller.open(collection)
+    with unless_empty(quoth):
+        return Json(listing.documents_json(quoth))
+
+
+# The form is read by hand, since FastAPI would take in every byte before the token's role is looked at.
+@router.post(
+    paths.DOCUMENTS,
+    status_code=202,
+    response_model=replies.Progress,
+    openapi_extra={"requestBody": {"required": True, "content": _FORM}},
+)
+async def upload(request: Request, caller: Calling, collection: CollectionName = None) -> Response:
+    """Add files, or replace uploads of the same names. They are read in the background. Needs a write token."""
+    quoth = caller.open(collection, Role.WRITE)
+    megabytes = quoth.settings.ingest.max_megabytes
+
+    def hand_over(files: list[UploadFile]) -> Response:
+        for file in files:
+            caller.served.indexer.add(quoth.name, file.filename or "", file.file.read())
+        return _progress(caller, quoth.name, 202)
+
+    async with request.form(max_files=_MOST_FILES) as form:
+        files = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
+        # A `collection` among the fields would be ignored, and the files would land in another.
+        if not files or len(files) < len(form.multi_items()):
+            raise UsageError("Send a form that holds only files, as `curl -F file=@a.pdf URL?collection=NAME` does.")
+        if any((file.size or 0) > megabytes * 10**6 for file in files):
+            raise HTTPException(413, too_large_an_upload(megabytes))
+        return await to_thread.run_sync(hand_over, files, limiter=caller.threads.uploads)
+
+
+@router.delete(paths.DOCUMENTS, response_model=replies.Removed)
+def remove_document(
+    source: Annotated[str, Query(description="The document's whole `source`, or its `location`.")],
+    caller: Calling,
+    collection: CollectionName = None,
+) -> Response:
+    """Forget a document. No search that begins after the reply finds it. Needs a write token."""
+    quoth = caller.open(collection, Role.WRITE)
+    with unless_empty(quoth):
+        location = listing.named(quoth, source).location
+        try:
+            sources = quoth.remove(location)
+        except QuothError:
+            listing.named(quoth, location)  # a 404 if someone else was quicker
+            raise
+    return Json({"removed": len(sources), "sources": sources})
+
+
+@router.get("/api/progress", response_model=replies.Progress)
+def progress(caller: Calling, collection: CollectionName = None) -> Response:
+    """What is still to be read or embedded. Keyword search finds a file once it has left `waiting`."""
+    return _progress(caller, caller.open(collection).name)
+
+
+def _progress(caller: Caller, collection: str, status: int = 200) -> Response:
+    activity = caller.served.indexer.activity(collection)
+    return Json({"busy": activity.busy} | asdict(activity), status)

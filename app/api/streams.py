@@ -1,0 +1,58 @@
+"""Answers as server-sent events. What has been sent cannot be taken back, so only whole, checked sentences go."""
+
+import json
+from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Sequence
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import HTTPException
+from fastapi.sse import format_sse_event
+from starlette.background import BackgroundTask
+from starlette.responses import StreamingResponse
+
+from app.api.calls import unless_empty
+from app.api.errors import error_json, explain
+from quoth import Answer, Filters, Quoth, QuothError, Turn
+
+Events = Generator[bytes, None, None]
+
+
+def answers(quoth: Quoth, question: str, filters: Filters, history: Sequence[Turn]) -> Iterator[Answer]:
+    with unless_empty(quoth):
+        yield from quoth.stream(question, filters, history)
+
+
+def released(growing: Iterable[Answer]) -> Iterator[tuple[Answer, range]]:
+    """Each state of the answer, with the positions of the sentences that have become final since the last."""
+    sent = 0
+    for answer in growing:
+        new = range(sent, len(answer.sentences) if answer.settled else 0)
+        sent += len(new)
+        yield answer, new
+
+
+def event(data: Any, name: str | None = None) -> bytes:
+    return format_sse_event(data_str=json.dumps(data), event=name)
+
+
+async def respond(events: Events, threads: CapacityLimiter) -> StreamingResponse:
+    """`events` yields empty ones too: each is a chance to notice that the caller has left, and to stop the LLM."""
+
+    async def following() -> bytes | None:
+        return await to_thread.run_sync(lambda: next(events, None), limiter=threads)
+
+    async def body(chunk: bytes | None) -> AsyncIterator[bytes]:
+        try:
+            while chunk is not None:
+                if chunk:
+                    yield chunk
+                chunk = await following()
+        except (QuothError, HTTPException) as error:
+            yield event(error_json(*explain(error)), "error")
+
+    return StreamingResponse(
+        body(await following()),  # before the status line, so that a refusal gets its own
+        media_type="text/event-stream",
+        headers={"X-Accel-Buffering": "no"},  # or nginx holds the sentences back
+        background=BackgroundTask(events.close),
+    )
