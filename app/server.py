@@ -1,6 +1,9 @@
 """Serves the chat and the API on one port."""
 
+import asyncio
+import logging
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -39,6 +42,23 @@ _STREAMLIT_OPTIONS = {
 }
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, site: ASGIApp, stopping: threading.Event) -> None:
+        super().__init__(uvicorn.Config(site, log_level="error", timeout_graceful_shutdown=2))
+        self._stopping = stopping
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
+        logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # the sender of a bad form is told instead
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        await super().shutdown(sockets)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """Ctrl-C would print a traceback for each request that it cuts off."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 def reserve(quoth: Quoth, host: str, port: int) -> socket.socket:
     """Takes the port before any slow work, so that a busy one is told at once."""
     if not is_loopback(host) and all(token.revoked for token in Tokens(quoth).every()):
@@ -63,7 +83,7 @@ def run(quoth: Quoth, listener: socket.socket, announce: Callable[[str], None], 
     with closing(served.indexer):
         site = assemble(served, chat, exposed=not is_loopback(host))
         announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-        uvicorn.Server(uvicorn.Config(site, log_level="error", timeout_graceful_shutdown=2)).run([listener])
+        _Server(site, served.stopping).run([listener])
 
 
 def assemble(served: shared.Served, chat: ASGIApp, *, exposed: bool) -> ASGIApp:

@@ -46,6 +46,7 @@ class Gate:
 
     async def _handler(self, connection: HTTPConnection) -> ASGIApp:
         path, secret = connection.scope["path"], _secret(connection)
+        is_socket = connection.scope["type"] == "websocket"
         try:
             grant = await self._admit(secret)
         except QuothError as error:
@@ -57,9 +58,9 @@ class Gate:
                 return refusal(403, "Quoth answers only on its own machine until `quoth token create` has been run.")
         elif not origins.is_same_origin(connection.headers):
             return refusal(403, "Quoth does not answer pages of other sites. A proxy must pass on the Host header.")
-        if connection.scope["type"] == "http" and path in sign_in.PATHS:
+        if not is_socket and path in sign_in.PATHS:
             return self._sign_in
-        if connection.scope["type"] == "http" and path == paths.HEALTH:
+        if not is_socket and path == paths.HEALTH:
             return self._app
         if not grant and paths.is_for_programs(path):
             cause = "That token is unknown or has been revoked." if secret else "This needs a token."
@@ -67,7 +68,7 @@ class Gate:
         if not grant:
             return sign_in.form(sign_in.target_of(connection), "Your token has been revoked." if secret else "")
         connection.state.grant = grant
-        if connection.scope["type"] == "websocket":
+        if is_socket:
             return while_admitted(self._app, partial(self._still_holds, secret, grant))
         return self._app
 

@@ -38,7 +38,7 @@ async def complete_chat(body: ChatRequest, caller: Calling) -> Response:
     """Answer the last message, with sources and doubts in the text. `quoth` holds what `/api/ask` would give."""
     quoth = caller.open(body.model)
     question, history = chat_text.conversation(body.messages)
-    pieces = _pieces(streams.answers(quoth, question, Filters(), history), question)
+    pieces = _pieces(streams.answers(caller, quoth, question, Filters(), history), question)
     head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": quoth.name}
     if body.stream:
         return await streams.respond(_chunks(head, pieces), caller.threads.answers)

@@ -31,7 +31,7 @@ async def search(body: SearchRequest, caller: Calling) -> Response:
 async def ask(body: AskRequest, caller: Calling) -> Response:
     """Answer a question, as `quoth ask --json` does. Nothing is stored."""
     history = [turn.as_turn() for turn in body.history]
-    answers = streams.answers(caller.open(body.collection), body.question, body.filters(), history)
+    answers = streams.answers(caller, caller.open(body.collection), body.question, body.filters(), history)
     if body.stream:
         return await streams.respond(_events(answers), caller.threads.answers)
     return await to_thread.run_sync(lambda: Json(deque(answers, maxlen=1)[0].to_json()), limiter=caller.threads.answers)

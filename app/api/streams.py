@@ -1,7 +1,9 @@
 """Answers as server-sent events. What has been sent cannot be taken back, so only whole, checked sentences go."""
 
 import json
+import threading
 from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -10,16 +12,24 @@ from fastapi.sse import format_sse_event
 from starlette.background import BackgroundTask
 from starlette.responses import StreamingResponse
 
-from app.api.calls import unless_empty
+from app.api.calls import Caller, unless_empty
 from app.api.errors import error_json, explain
 from quoth import Answer, Filters, Quoth, QuothError, Turn
+from quoth.stopping import until
 
 Events = Generator[bytes, None, None]
 
 
-def answers(quoth: Quoth, question: str, filters: Filters, history: Sequence[Turn]) -> Iterator[Answer]:
-    with unless_empty(quoth):
-        yield from quoth.stream(question, filters, history)
+def answers(caller: Caller, quoth: Quoth, question: str, filters: Filters, history: Sequence[Turn]) -> Iterator[Answer]:
+    """Ends at once when the server stops, which would otherwise wait for a silent LLM."""
+    left, stopping = threading.Event(), caller.served.stopping
+    try:
+        with unless_empty(quoth):
+            yield from until(stopping, takewhile(lambda _: not left.is_set(), quoth.stream(question, filters, history)))
+    finally:
+        left.set()
+    if stopping.is_set():
+        raise HTTPException(503, "Quoth is stopping. Ask again when it is back.")
 
 
 def released(growing: Iterable[Answer]) -> Iterator[tuple[Answer, range]]:

@@ -1,5 +1,6 @@
-"""What every visitor's page shares: one Quoth, and the work that goes on behind the pages."""
+"""What every visitor's page and the API share: one Quoth, and the work that goes on behind the pages."""
 
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ class Served:
     indexer: Indexer
     answers: Tasks = field(default_factory=Tasks)  # by conversation
     measurements: Tasks = field(default_factory=Tasks)  # by collection
+    stopping: threading.Event = field(default_factory=threading.Event)
 
 
 _served: list[Served] = []

@@ -1,7 +1,5 @@
 """Walks every route and page with no token, a revoked one, and one for another collection."""
 
-import json
-
 import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -108,9 +106,6 @@ def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
 
     tokens.revoke("clerk")
     expect(tab.get_by_role("alert")).to_have_text("Your token has been revoked.")
-    # With a header that claims more, which the server must overwrite.
-    claim = {"token_id": 1, "name": "reader", "role": "admin", "collections": []}
-    tab.set_extra_http_headers({"x-quoth-grant": json.dumps(claim)})
     sign_in(tab, site.secrets["outsider"])
     for page in PAGES:
         tab.goto(f"{site.address}/{page}?{bookmark}")

@@ -9,9 +9,14 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
+from fastapi import HTTPException
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.api import replies
+from app.api import replies, streams
+from app.api.calls import Caller, Threads
+from app.web.shared import Served
+from quoth import Filters
+from quoth.tokens import NO_TOKEN_NEEDED
 from tests.support.commands import run_json
 from tests.support.llm_server import Reply
 
@@ -68,6 +73,16 @@ def test_a_sentence_is_sent_while_the_llm_is_still_writing(site):
         first = next(response.iter_text())
     assert "is blue" in first
     assert "weighs" not in first
+
+
+def test_a_stopping_server_does_not_wait_for_a_silent_llm(site):
+    site.llm.say(Reply("The P100 pump is blue [1]. The P100 pump weighs", stall=600))
+    served = Served(site.quoth, settings_file=None, indexer=None)
+    growing = streams.answers(Caller(NO_TOKEN_NEEDED, served, Threads(1)), site.quoth, QUESTION, Filters(), [])
+    assert any(answer.draft.endswith("weighs") for answer in growing)
+    served.stopping.set()
+    with pytest.raises(HTTPException, match="503: Quoth is stopping"):
+        next(growing)
 
 
 def test_history_makes_a_follow_up_stand_alone(site):

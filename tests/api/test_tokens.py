@@ -1,13 +1,16 @@
 """Tokens in the catalog, their commands, and the gate's rules for hosts and origins."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from app.access.gate import Gate
+from app.access.pages import PageGuard, read_grant
 from quoth import QuothError, UsageError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
@@ -110,6 +113,25 @@ def test_hosts_and_origins(quoth, headers, without_tokens, with_a_token):
     cookie = {"cookie": f"quoth_token={Tokens(quoth).create('a')}"}
     assert client.get("/", headers=headers | cookie).status_code == with_a_token
     assert client.get("/", headers=headers).status_code == {200: 401, 403: 403}[with_a_token]
+
+
+def test_a_socket_gets_its_true_grant_and_no_message_after_a_revocation(quoth):
+    async def page(scope, receive, send):
+        socket = WebSocket(scope, receive, send)
+        await socket.accept()
+        async for _ in socket.iter_text():
+            await socket.send_json(socket.headers.getlist("x-quoth-grant"))
+
+    tokens = Tokens(quoth)
+    claim = json.dumps({"token_id": 1, "name": "a", "role": "admin", "collections": []})
+    headers = {"cookie": f"quoth_token={tokens.create('a')}", "x-quoth-grant": claim}
+    with TestClient(Gate(PageGuard(page), tokens, exposed=False)).websocket_connect("/", headers=headers) as socket:
+        socket.send_text("click")
+        assert list(map(read_grant, socket.receive_json())) == [Grant(1, "a", Role.READ)]
+        tokens.revoke("a")
+        socket.send_text("click")
+        with pytest.raises(WebSocketDisconnect):
+            socket.receive_json()
 
 
 def test_switching_tokens_off_does_not_open_a_server_on_the_network(quoth):
