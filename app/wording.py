@@ -4,6 +4,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from answering import llm
+from core.redaction import public_address
 from core.settings import LLMSettings, Settings
 
 
@@ -14,9 +15,17 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def places(settings: Settings) -> dict[str, str]:
+    """The home, and whatever is kept outside it."""
+    url, uploads = (secret and secret.get_secret_value() for secret in (settings.catalog.url, settings.catalog.uploads))
+    outside = {"catalog": url, "index": settings.qdrant.url, "uploads": uploads}
+    return {"home": str(settings.home)} | {name: public_address(place) for name, place in outside.items() if place}
+
+
 def describe_writer(settings: Settings) -> str:
     if not settings.llm.model:
-        return "Answers are quoted from your documents. Nothing leaves this machine."
+        only_home = len(places(settings)) == 1
+        return f"Answers are quoted from your documents.{' Nothing leaves this machine.' if only_home else ''}"
     judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
     return f"Answers are written by {_where(settings.llm)}{judged}"
 

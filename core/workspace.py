@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from typing import TYPE_CHECKING
 
 from core import uploads
 from core.catalog import collections
@@ -9,6 +10,7 @@ from core.catalog.collections import Collection, Generation, Recipe
 from core.catalog.database import Catalog
 from core.errors import QuothError
 from core.index.index import Index, lease
+from core.index.interface import AnyIndex
 from core.models import defaults
 from core.models.encoder import Encoder
 from core.models.entailment import Entailment
@@ -20,13 +22,17 @@ from core.settings import Settings
 from core.text import analyzer
 from core.text.language import ENGLISH
 
+if TYPE_CHECKING:
+    from core.index.server_index import ServerIndexes
+
 
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.catalog = Catalog(settings.home)
+        self.catalog = Catalog(settings.home, settings.catalog.url)
         self.models = ModelStore(settings.cache, settings.models.runtime)
-        self._indexes: dict[Generation, Index] = {}
+        self._indexes: dict[Generation, AnyIndex] = {}
+        self._server: ServerIndexes | None = None
         self._opening = threading.Lock()
 
     def collection(self, name: str) -> Collection:
@@ -37,13 +43,20 @@ class Workspace:
             raise QuothError(f"The collection '{name}' has no documents. Run `quoth ingest PATH`{others}.")
         return known[name]
 
-    def index(self, generation: Generation) -> Index:
+    def index(self, generation: Generation) -> AnyIndex:
         if generation.recipe.analyzer != analyzer.VERSION:
             raise QuothError("Another version of Quoth indexed this collection. Run `quoth reindex`.")
+        if self.settings.catalog.url and generation not in self._indexes:
+            self._erase_ended_shards()  # the host that ended them could not reach this one's
+        server = self._on_server()
         with self._opening:
             if generation not in self._indexes:
-                self._indexes[generation] = Index(self.catalog, self.settings.home, generation)
+                opened = server.index(generation) if server else Index(self.catalog, self.settings.home, generation)
+                self._indexes[generation] = opened
             return self._indexes[generation]
+
+    def upload_store(self) -> uploads.Store:
+        return uploads.open_store(self.settings.home, self.settings.catalog, self.catalog)
 
     def encoder(self, recipe: Recipe) -> Encoder:
         return Encoder(self.models.load(Task.ENCODE, recipe.encoder, recipe.revision))
@@ -60,6 +73,30 @@ class Workspace:
 
     def erase_deleted(self) -> None:
         """Takes what was deleted off the disk: the catalog's log, uploads, and the indexes of ended generations."""
+        self.catalog.erase_deleted()
+        self._erase_ended_shards()
+        try:
+            uploads.erase_unused(self.upload_store(), self.catalog)
+        finally:  # either may be down
+            if server := self._on_server():
+                server.tidy()
+
+    def close(self) -> None:
+        for index in self._indexes.values():
+            index.close()
+        if self._server:
+            self._server.close()
+        self.catalog.close()
+
+    def _on_server(self) -> "ServerIndexes | None":
+        with self._opening:
+            if self.settings.qdrant.url and not self._server:
+                from core.index.server_index import ServerIndexes  # qdrant-client takes a second
+
+                self._server = ServerIndexes(self.catalog, self.settings.qdrant)
+            return self._server
+
+    def _erase_ended_shards(self) -> None:
         folders = [path for path in (self.settings.home / "indexes").glob("*") if path.name.isdigit()]
         with self.catalog.read() as connection:  # after the listing, or a new generation could look ended
             live = collections.generation_ids(connection)
@@ -69,10 +106,3 @@ class Workspace:
                 with turn.hold():
                     shutil.rmtree(folder, ignore_errors=True)
                 turn.release()
-        uploads.erase_unused(self.settings.home, self.catalog)
-        self.catalog.erase_deleted()
-
-    def close(self) -> None:
-        for index in self._indexes.values():
-            index.close()
-        self.catalog.close()

@@ -1,11 +1,8 @@
 """Builds a new generation from the stored blocks, while the old one goes on answering."""
 
-from filelock import FileLock, Timeout
-
 from core.catalog import chunks, collections, documents
 from core.catalog.collections import Collection, Generation, Recipe
 from core.catalog.documents import Document
-from core.errors import QuothError
 from core.progress import Progress
 from core.system import require_space
 from core.workspace import Workspace
@@ -15,11 +12,9 @@ from ingestion.recipes import make_chunks
 
 def reindex(workspace: Workspace, name: str, recipe: Recipe, progress: Progress) -> int:
     """Returns the number of texts that were embedded."""
-    try:
-        with FileLock(workspace.settings.home / f"reindex-{workspace.collection(name).id}.lock", blocking=False):
-            return _rebuild(workspace, workspace.collection(name), recipe, progress)
-    except Timeout:
-        raise QuothError(f"'{name}' is being reindexed already. Wait for that to end.") from None
+    busy = f"'{name}' is being reindexed already. Wait for that to end."
+    with workspace.catalog.exclusive(f"reindex-{workspace.collection(name).id}", seconds=0, busy=busy):
+        return _rebuild(workspace, workspace.collection(name), recipe, progress)
 
 
 def _rebuild(workspace: Workspace, collection: Collection, recipe: Recipe, progress: Progress) -> int:
@@ -47,6 +42,7 @@ def _rechunk(workspace: Workspace, document: Document, old: Generation, new: Gen
     made = make_chunks(workspace, new.recipe, blocks, document.title)
     same_encoder = (old.recipe.encoder, old.recipe.revision) == (new.recipe.encoder, new.recipe.revision)
     with workspace.catalog.write() as connection:
-        if documents.exists(connection, document.id):
+        # A lock ends with its connection, so another host may have come in.
+        if documents.exists(connection, document.id) and not chunks.of_document(connection, new.id, document.id):
             digests = [chunk.digest for chunk in made] if same_encoder else []
             chunks.add(connection, new.id, document.id, made, chunks.known_vectors(connection, old.id, digests))

@@ -1,6 +1,7 @@
 """Removes documents on purpose. The user's files are never touched; Quoth's copy of an upload is erased."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
 from core.catalog import collections, documents
@@ -18,8 +19,9 @@ def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) ->
         stored = documents.every(connection, collection.id)
         chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
         documents.remove(connection, list(chosen))
-    workspace.erase_deleted()
-    Writer(workspace, name).apply(collection)
+    with _after_removal():
+        workspace.erase_deleted()
+        Writer(workspace, name).apply(collection)
     return list(chosen.values())
 
 
@@ -28,8 +30,18 @@ def remove_collection(workspace: Workspace, name: str) -> list[str]:
     with workspace.catalog.write() as connection:
         sources = [document.source for document in documents.every(connection, collection.id)]
         collections.drop(connection, collection.id)
-    workspace.erase_deleted()
+    with _after_removal():
+        workspace.erase_deleted()
     return sources
+
+
+@contextmanager
+def _after_removal() -> Iterator[None]:
+    """A server that is down does not keep anyone from removing a document."""
+    try:
+        yield
+    except QuothError as error:
+        raise QuothError(f"Removed, but not erased everywhere until the next removal or reindex. {error}") from error
 
 
 def _named(target: str, stored: list[Document]) -> list[Document]:

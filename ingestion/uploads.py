@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,9 +61,8 @@ def read_upload(workspace: Workspace, upload: Upload, parsers: Parsers) -> None:
     except UnreadableError as error:
         writer.fail(Document(*known), str(error), keep_text=not isinstance(error, EmptiedError))
     else:
-        with uploads.keeping(settings.home):
-            shutil.copyfile(upload.path, draft := upload.path.with_suffix(".draft"))
-            draft.replace(uploads.kept_file(settings.home, sha256))
+        with uploads.keeping(workspace.catalog):
+            workspace.upload_store().put(sha256, upload.path)
             writer.store(Document(*known, digest=f"{READERS_VERSION}:{settings.ingest.ocr_language}:{sha256}"), parsed)
     for path in (upload.path.with_suffix(".json"), upload.path):
         path.unlink(missing_ok=True)

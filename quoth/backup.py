@@ -1,82 +1,179 @@
-"""A home in one file, and back. Indexes are left out, since the catalog rebuilds them."""
+"""A home and its catalog in one file, and back. Indexes are left out, since the catalog rebuilds them."""
 
+import logging
 import shutil
 import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from uuid import uuid4
 
-from sqlalchemy import update
+import tomlkit
+from sqlalchemy import Connection, update
 
-from core.catalog import schema
-from core.catalog.database import FILE_NAME, Catalog
+from core import uploads
+from core.catalog import collections, schema
+from core.catalog.database import Catalog, epoch, next_epoch
+from core.catalog.sqlite import FILE_NAME
+from core.catalog.transfer import copy_rows
 from core.errors import QuothError, first_line
+from core.settings import CatalogSettings
 from core.system import require_space
+from core.text.wording import counted
 
-_KEPT = ("quoth.toml", "uploads", "runs")
+_SETTINGS = "quoth.toml"
+_FOLDERS = (f"{uploads.FOLDER}/waiting", "runs")
+_PLACES = ("catalog", "qdrant")  # the sections of the settings that say where data is kept
+_IN_HOME = CatalogSettings()
+
+log = logging.getLogger("quoth")
 
 
-def back_up(home: Path, target: Path) -> None:
-    """Safe while other processes write: the catalog is copied from one snapshot."""
-    if not (home / FILE_NAME).exists():
+def back_up(home: Path, target: Path, storage: CatalogSettings = _IN_HOME) -> None:
+    """Safe while other processes write: the catalog is copied from one snapshot, always as SQLite."""
+    if not storage.url and not (home / FILE_NAME).exists():
         raise QuothError(f"There is nothing to back up in {home}. Check QUOTH_HOME.")
     if target.exists():
         raise QuothError(f"{target} exists already. Name a new file.")
-    kept = [path for name in _KEPT for path in (home / name, *(home / name).rglob("*")) if path.is_file()]
-    require_space(target.parent, 2 * sum(path.stat().st_size for path in (home / FILE_NAME, *kept)))
+    require_space(target.parent, 0 if storage.url else 2 * (home / FILE_NAME).stat().st_size)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".quoth-") as scratch:
-        snapshot, draft = Path(scratch, FILE_NAME), Path(scratch, "backup.zip")
-        try:
-            _copy_database(home / FILE_NAME, snapshot)
-        except sqlite3.DatabaseError as error:
-            raise QuothError(f"Cannot copy the catalog: {first_line(error)}. Check its disk.") from error
+        snapshot, draft = Path(scratch), Path(scratch, "backup.zip")
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            archive.write(snapshot, FILE_NAME)
-            for path in filter(Path.exists, kept):
-                archive.write(path, path.relative_to(home))
+            # Before the snapshot, or an upload that is read meanwhile would be in neither.
+            for path in (home / _SETTINGS, *(path for name in _FOLDERS for path in (home / name).rglob("*"))):
+                with suppress(FileNotFoundError):
+                    archive.write(path, path.relative_to(home))
+            _take_snapshot(home, storage, snapshot)
+            with closing(Catalog(snapshot)) as copy:
+                _pack_uploads(archive, uploads.open_store(home, storage, copy), copy)
+            archive.write(snapshot / FILE_NAME, FILE_NAME)
         draft.chmod(0o600)
         draft.rename(target)
 
 
-def restore(home: Path, source: Path, *, replace: bool = False) -> None:
-    """Nothing in the home changes until the whole backup has been unpacked and checked."""
-    if not replace and _holds_collections(home):
+def restore(home: Path, source: Path, storage: CatalogSettings = _IN_HOME, *, replace: bool = False) -> None:
+    """Nothing changes until the whole backup has been unpacked and checked."""
+    if not replace and not storage.url and _holds_collections(home):
         raise QuothError(f"{home} holds collections. Restore into another QUOTH_HOME, or replace them with --force.")
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=home, prefix="restoring-") as scratch:
         unpacked = Path(scratch)
         _unpack(source, unpacked)
-        with closing(Catalog(unpacked)) as catalog, catalog.write() as connection:
-            connection.execute(update(schema.identity).values(epoch=uuid4().hex))  # so that no index fits it
-        try:
-            _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
-        except sqlite3.OperationalError as error:
-            raise QuothError(
-                f"Cannot write the catalog: {first_line(error)}. Stop other jobs and try again."
-            ) from error
-        except sqlite3.DatabaseError:  # the old catalog is damaged, which is what backups are for
-            for path in home.glob(f"{FILE_NAME}*"):
-                path.unlink()
-            _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
-        for name in _KEPT:
+        with closing(Catalog(unpacked)) as backup:
+            if storage.url:
+                _restore_rows(backup, home, storage, unpacked, replace)
+            else:
+                _restore_file(backup, home, storage, unpacked)
+        for name in _FOLDERS:
             if (unpacked / name).is_dir():
                 shutil.copytree(unpacked / name, home / name, dirs_exist_ok=True)
-            elif (unpacked / name).exists() and (replace or not (home / name).exists()):
-                (unpacked / name).chmod(0o600)
-                (unpacked / name).replace(home / name)
+        if (unpacked / _SETTINGS).exists() and (replace or not (home / _SETTINGS).exists()):
+            _restore_settings(unpacked / _SETTINGS, home / _SETTINGS)
+
+
+def _take_snapshot(home: Path, storage: CatalogSettings, folder: Path) -> None:
+    if storage.url:
+        with closing(Catalog(home, storage.url)) as live, closing(Catalog(folder)) as copy, copy.write() as writing:
+            copy_rows(live, copy, writing)
+        return
+    try:
+        _copy_database(home / FILE_NAME, folder / FILE_NAME)
+    except sqlite3.DatabaseError as error:
+        raise QuothError(f"Cannot copy the catalog: {first_line(error)}. Check its disk.") from error
+
+
+def _pack_uploads(archive: zipfile.ZipFile, store: uploads.Store, catalog: Catalog) -> None:
+    with catalog.read() as connection:
+        used = uploads.in_use(connection)
+    missing = 0
+    for sha256 in sorted(used):
+        if kept := store.find(sha256):
+            archive.writestr(f"{uploads.FOLDER}/{sha256}", kept.read_bytes())
+        else:
+            missing += 1
+    if missing:
+        log.warning(
+            "The backup has the text but not the file of %s. Check catalog.uploads.", counted(missing, "upload")
+        )
+
+
+def _unpack_uploads(unpacked: Path, store: uploads.Store) -> None:
+    for path in (unpacked / uploads.FOLDER).glob("[0-9a-f]" * 64):
+        store.put(path.name, path)
+
+
+def _restore_rows(backup: Catalog, home: Path, storage: CatalogSettings, unpacked: Path, replace: bool) -> None:
+    """One transaction, so other hosts answer from the old state until the new one is whole."""
+    with closing(Catalog(home, storage.url)) as catalog, uploads.keeping(catalog), catalog.write() as writing:
+        if not replace and collections.every(writing):
+            raise QuothError(
+                f"{catalog.backend.name} holds collections. Restore into an empty database, or replace them, "
+                "for every host, with --force."
+            )
+        _unpack_uploads(unpacked, uploads.open_store(home, storage, catalog))
+        replaced = epoch(writing)
+        copy_rows(backup, catalog, writing)
+        _succeed(writing, replaced)
+
+
+def _restore_file(backup: Catalog, home: Path, storage: CatalogSettings, unpacked: Path) -> None:
+    with backup.write() as writing:
+        _succeed(writing, _epoch_in(home))
+    try:
+        _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
+    except sqlite3.OperationalError as error:
+        raise QuothError(f"Cannot write the catalog: {first_line(error)}. Stop other jobs and try again.") from error
+    except sqlite3.DatabaseError:  # the old catalog is damaged, which is what backups are for
+        for path in home.glob(f"{FILE_NAME}*"):
+            path.unlink()
+        _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
+    _unpack_uploads(unpacked, uploads.open_store(home, storage, backup))
+
+
+def _succeed(writing: Connection, replaced: str) -> None:
+    """It takes over what the replaced catalog owned, and nothing of the one that was backed up, which may live on."""
+    writing.execute(update(schema.identity).values(epoch=next_epoch(replaced)))
+
+
+def _restore_settings(saved: Path, present: Path) -> None:
+    """The home goes on keeping its data where it does now, and not where the backup's home did."""
+    try:
+        settings = tomlkit.parse(saved.read_text(encoding="utf-8-sig"))
+        own = tomlkit.parse(present.read_text(encoding="utf-8-sig")).unwrap() if present.exists() else {}
+    except ValueError as error:
+        log.warning("%s was not restored, since it or the backup's is not TOML: %s.", present, first_line(error))
+        return
+    for section in _PLACES:
+        settings.pop(section, None)
+        if section in own:
+            settings[section] = own[section]
+    saved.chmod(0o600)
+    saved.write_text(tomlkit.dumps(settings), encoding="utf-8")
+    saved.replace(present)
 
 
 def _holds_collections(home: Path) -> bool:
+    try:
+        return bool(_read_file(home, "SELECT 1 FROM collections"))
+    except sqlite3.DatabaseError:
+        return True  # it may yet be mended, so it is not overwritten unasked
+
+
+def _epoch_in(home: Path) -> str:
+    try:
+        return _read_file(home, "SELECT epoch FROM identity")
+    except sqlite3.DatabaseError:
+        return ""
+
+
+def _read_file(home: Path, query: str) -> str:
+    """Past `Catalog`, which would make or migrate the file."""
     if not (home / FILE_NAME).exists():
-        return False
+        return ""
     with closing(sqlite3.connect(home / FILE_NAME)) as connection:
-        try:
-            return connection.execute("SELECT 1 FROM collections").fetchone() is not None
-        except sqlite3.DatabaseError:
-            return True  # it may yet be mended, so it is not overwritten unasked
+        row = connection.execute(query).fetchone()
+    return str(row[0]) if row else ""
 
 
 def _unpack(source: Path, folder: Path) -> None:

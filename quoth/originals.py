@@ -1,12 +1,13 @@
 """The file behind a citation, and whether it is still the one that was quoted."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from core import uploads
 from core.catalog import documents
-from core.errors import UnreadableError
+from core.errors import QuothError, UnreadableError
 from ingestion.sync import file_digest
 from quoth.exchanges import Citation
 from quoth.library import Quoth
@@ -22,7 +23,7 @@ class State(StrEnum):
 @dataclass(frozen=True)
 class Original:
     state: State
-    path: Path | None = None  # None too for what never was a file, such as a web page
+    path: uploads.Readable | None = None  # None too for what never was a file, such as a web page
 
 
 def find_original(quoth: Quoth, citation: Citation) -> Original:
@@ -32,12 +33,19 @@ def find_original(quoth: Quoth, citation: Citation) -> Original:
     if not document or not document.characters:
         return Original(State.REMOVED)
     if document.location.startswith(uploads.PREFIX):
-        path = uploads.kept_file(quoth.settings.home, document.sha256)
-    elif not (path := Path(document.location)).is_absolute():
+        return _upload(quoth, document.sha256, citation)
+    if not (path := Path(document.location)).is_absolute():
         return Original(State.SAME if document.sha256 == citation.sha256 else State.CHANGED)
     try:
         if path.is_file():
             return Original(State.SAME if file_digest(path) == citation.sha256 else State.CHANGED, path)
     except (UnreadableError, OSError):
         pass
+    return Original(State.MISSING)
+
+
+def _upload(quoth: Quoth, sha256: str, citation: Citation) -> Original:
+    with suppress(QuothError):  # the quoted text is still shown while the store is down
+        if kept := quoth.workspace.upload_store().find(sha256):
+            return Original(State.SAME if sha256 == citation.sha256 else State.CHANGED, kept)
     return Original(State.MISSING)

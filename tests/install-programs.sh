@@ -5,6 +5,7 @@ missing=""
 for program in chromium strace; do
     command -v "$program" >/dev/null || missing="$missing $program"
 done
+command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 [ -n "$missing" ] || exit 0
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     apt-get update -qq

@@ -63,17 +63,19 @@ def show_report(report: "Report", as_json: bool) -> None:
 
 def status(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
     """Show the collections, and which writer answers."""
-    from app.wording import describe_writer
+    from app.wording import describe_writer, places
 
     with open_quoth(collection, config) as quoth:
         if collection:
             quoth.workspace.collection(collection)
         found = [each for each in quoth.status() if collection in (None, each.name)]
-    home, writer = quoth.settings.home, describe_writer(quoth.settings)
+    kept, writer = places(quoth.settings), describe_writer(quoth.settings)
     if as_json:
-        terminal.print_json({"home": str(home), "writer": writer, "collections": list(map(asdict, found))})
+        terminal.print_json({**kept, "writer": writer, "collections": list(map(asdict, found))})
         return
-    terminal.say(f"Home: {home}\n{writer}\n")
+    for name, place in kept.items():
+        terminal.say(f"{name.capitalize()}: {place}")
+    terminal.say(f"{writer}\n")
     if not found:
         terminal.say("There are no collections yet. Run `quoth ingest PATH`.")
         return

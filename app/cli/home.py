@@ -18,7 +18,8 @@ def backup(
     from quoth import load_settings
     from quoth.backup import back_up
 
-    back_up(load_settings(config).home, target.absolute())
+    settings = load_settings(config)
+    back_up(settings.home, target.absolute(), settings.catalog)
     terminal.result({"file": str(target)}, f"Wrote {target}.", as_json)
 
 
@@ -32,7 +33,7 @@ def restore(
     from quoth import Quoth, backup, load_settings
 
     settings = load_settings(config)
-    backup.restore(settings.home, source, replace=force)
+    backup.restore(settings.home, source, settings.catalog, replace=force)
     with Quoth(settings) as quoth:
         quoth.workspace.erase_deleted()
         names = [status.name for status in quoth.status()]

@@ -108,7 +108,9 @@ def count(connection: Connection, generation_id: int, *, only_pending: bool = Fa
 
 
 def any_in(connection: Connection, generation_id: int) -> bool:
-    return connection.scalar(select(chunks.c.id).filter_by(generation_id=generation_id).limit(1)) is not None
+    # The order makes PostgreSQL use an index, and not read through the chunks of other collections.
+    first = select(chunks.c.digest).filter_by(generation_id=generation_id).order_by(chunks.c.digest).limit(1)
+    return connection.scalar(first) is not None
 
 
 def count_by_document(connection: Connection, generation_id: int) -> dict[int, int]:

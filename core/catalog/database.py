@@ -1,25 +1,30 @@
-"""Opens the catalog, brings its schema up to date, and hands out transactions."""
+"""Opens the catalog, brings its schema up to date, and hands out transactions and locks."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
+from uuid import uuid4
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, create_engine, event, inspect, select, text
+from pydantic import SecretStr
+from sqlalchemy import Connection, inspect, select, text
 from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from core.catalog import schema
+from core.catalog.backend import Backend
+from core.catalog.postgres import Postgres
+from core.catalog.sqlite import SQLite
 from core.errors import QuothError, first_line
 
-FILE_NAME = "catalog.db"
 T = TypeVar("T")
+_LASTING = 16  # the characters of an epoch that a restore keeps
 
 
 class Catalog:
-    def __init__(self, home: Path) -> None:
-        self.path = home / FILE_NAME
+    def __init__(self, home: Path, url: SecretStr | None = None) -> None:
+        self.backend: Backend = Postgres(url.get_secret_value()) if url else SQLite(home)
         try:
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             opening = FileLock(home / "catalog.lock")
@@ -28,43 +33,54 @@ class Catalog:
             raise QuothError(
                 f"Cannot use {home}: {error.strerror}. Set QUOTH_HOME to a folder that you can write to."
             ) from error
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)), connect_args={"timeout": 120}, max_overflow=-1
-        )
-        event.listen(self._engine, "connect", _configure)
         try:
             self._migrate()
+        except QuothError:
+            self.close()
+            raise
         finally:
             opening.release()
 
     def read(self) -> AbstractContextManager[Connection]:
         """A snapshot, which no writer blocks or changes."""
-        return self._transaction("BEGIN")
+        return self._transaction(self.backend.begin_read)
 
     def write(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN IMMEDIATE")
+        """One at a time, so that the log's entries commit in the order of their numbers."""
+        return self._transaction(self.backend.begin_write)
+
+    @contextmanager
+    def exclusive(self, job: str, *, seconds: float | None = None, busy: str = "") -> Iterator[None]:
+        """Keeps every other thread, process and host out of this job. After `seconds`, fails with `busy`."""
+        with self._explained(), self.backend.lock(job, seconds) as had:
+            if not had:
+                raise QuothError(busy)
+            yield
 
     def erase_deleted(self) -> None:
-        """secure_delete wipes the database's pages; their older copies in its log go here."""
-        with self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.backend.erase_deleted()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.backend.engine.dispose()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._explained(), self.backend.engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
+            yield
         except IntegrityError:
             raise
         except DatabaseError as error:
-            raise QuothError(
-                f"Cannot use {self.path}: {first_line(error.orig or error)}. "
-                "Check its disk, or bring back a backup with `quoth restore`."
-            ) from error
+            cause = error.orig or error
+            reason = " ".join(first_line(cause).split())
+            raise QuothError(f"Cannot use {self.backend.name}: {reason}. {self.backend.remedy(cause)}") from error
+        except PoolTimeoutError as error:
+            raise QuothError(f"Every connection to {self.backend.name} is busy. Try again later.") from error
 
     def _migrate(self) -> None:
         with self.read() as connection:
@@ -72,9 +88,11 @@ class Catalog:
             found = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else "0"
         if found == schema.VERSION:
             return
+        if not str(found).isdecimal():
+            raise QuothError(f"{self.backend.name} belongs to another program. Give Quoth a database of its own.")
         if int(found) > int(schema.VERSION):
             raise QuothError(
-                f"{self.path} was written by a newer Quoth (catalog version {found}; this one reads up to "
+                f"{self.backend.name} was written by a newer Quoth (catalog version {found}; this one reads up to "
                 f"{schema.VERSION}). Upgrade Quoth."
             )
         from alembic import command, config
@@ -90,13 +108,16 @@ def epoch(connection: Connection) -> str:
     return str(connection.scalar(select(schema.identity.c.epoch)))
 
 
+def catalog_id(epoch: str) -> str:
+    """Marks what a catalog owns on a Qdrant server or among uploads, which other catalogs may use too."""
+    return epoch[:_LASTING]
+
+
+def next_epoch(epoch: str) -> str:
+    """No index fits it, but the catalog still knows its old indexes as its own, and erases them."""
+    return (catalog_id(epoch) + uuid4().hex)[:32]
+
+
 def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
     """The default keeps an IN list within SQLite's limit on variables."""
     return (items[at : at + size] for at in range(0, len(items), size))
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # transactions are begun above, so that reads and DDL have them too
-    # FULL, because an index that outlived a lost transaction would hold ids that are then given out again.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")

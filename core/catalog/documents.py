@@ -97,7 +97,7 @@ def blocks(connection: Connection, document_id: int) -> list[Block]:
 
 def characters_by_language(connection: Connection, collection_id: int) -> dict[str, int]:
     sizes = select(documents.c.language, func.sum(documents.c.characters)).filter_by(collection_id=collection_id)
-    return dict(connection.execute(sizes.group_by(documents.c.language)).all())
+    return {language: int(size) for language, size in connection.execute(sizes.group_by(documents.c.language))}
 
 
 def without_chunks(connection: Connection, collection_id: int, generation_id: int) -> list[Document]:
@@ -105,7 +105,7 @@ def without_chunks(connection: Connection, collection_id: int, generation_id: in
     found = select(documents).where(
         documents.c.collection_id == collection_id, documents.c.characters > 0, ~chunked.exists()
     )
-    return [_document(row) for row in connection.execute(found)]
+    return [_document(row) for row in connection.execute(found.order_by(documents.c.id))]
 
 
 def _document(row: Row[Any]) -> Document:

@@ -8,28 +8,28 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Index,
-    Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
-    UniqueConstraint,
     text,
 )
+
+from core.catalog.columns import ID, TEXT, unique_in_collection
 
 VERSION = "3"
 
 metadata = MetaData()
+_PENDING = text("vector IS NULL")
 
 # One row. An index that was built from another epoch says nothing about this catalog.
-identity = Table("identity", metadata, Column("epoch", Text, primary_key=True))
+identity = Table("identity", metadata, Column("epoch", TEXT, primary_key=True))
 
 collections = Table(
     "collections",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
-    Column("generation_id", Integer),  # the one that answers
+    Column("id", ID, primary_key=True),
+    Column("name", TEXT, nullable=False, unique=True),
+    Column("generation_id", ID),  # the one that answers
     Column("languages", JSON, nullable=False),  # of any document that it has held
     Column("tuned", JSON, nullable=False),  # settings that replace the defaults, by section
     sqlite_autoincrement=True,
@@ -38,7 +38,7 @@ collections = Table(
 generations = Table(
     "generations",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", ID, primary_key=True),
     Column("collection_id", ForeignKey("collections.id"), nullable=False),
     Column("recipe", JSON, nullable=False),
     sqlite_autoincrement=True,
@@ -48,23 +48,23 @@ generations = Table(
 documents = Table(
     "documents",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", ID, primary_key=True),
     Column("collection_id", ForeignKey("collections.id"), nullable=False),
-    Column("location", Text, nullable=False),
-    Column("root", Text, nullable=False),
-    Column("source", Text, nullable=False),
-    Column("file_type", Text, nullable=False),
+    Column("location", TEXT, nullable=False),
+    Column("root", TEXT, nullable=False),
+    Column("source", TEXT, nullable=False),
+    Column("file_type", TEXT, nullable=False),
     Column("modified", Double, nullable=False),
-    Column("stamp", Text, nullable=False),
-    Column("digest", Text, nullable=False),
+    Column("stamp", TEXT, nullable=False),
+    Column("digest", TEXT, nullable=False),
     Column("meta", JSON, nullable=False),
-    Column("error", Text),
-    Column("title", Text, nullable=False),
-    Column("language", Text, nullable=False),
+    Column("error", TEXT),
+    Column("title", TEXT, nullable=False),
+    Column("language", TEXT, nullable=False),
     Column("fields", JSON, nullable=False),
     Column("warnings", JSON, nullable=False),
     Column("characters", BigInteger, nullable=False),  # 0 for a file that has never been read
-    UniqueConstraint("collection_id", "location"),
+    *unique_in_collection("documents", "location"),
     sqlite_autoincrement=True,
 )
 
@@ -78,7 +78,7 @@ contents = Table(
 chunks = Table(
     "chunks",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", ID, primary_key=True),
     Column("generation_id", ForeignKey("generations.id"), nullable=False),
     Column("document_id", ForeignKey("documents.id"), nullable=False),
     Column("start", BigInteger, nullable=False),
@@ -87,7 +87,7 @@ chunks = Table(
     Column("chunk", LargeBinary, nullable=False),  # JSON
     Index("chunks_by_document", "document_id", "generation_id", "start"),
     Index("chunks_by_digest", "generation_id", "digest"),
-    Index("chunks_pending", "generation_id", "id", sqlite_where=text("vector IS NULL")),
+    Index("chunks_pending", "generation_id", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
     sqlite_autoincrement=True,
 )
 
@@ -95,9 +95,9 @@ chunks = Table(
 changes = Table(
     "changes",
     metadata,
-    Column("sequence", Integer, primary_key=True),
-    Column("generation_id", Integer, nullable=False),
-    Column("chunk_id", Integer, nullable=False, unique=True),
+    Column("sequence", ID, primary_key=True),
+    Column("generation_id", ID, nullable=False),
+    Column("chunk_id", ID, nullable=False, unique=True),
     Index("changes_by_generation", "generation_id", "sequence"),
     sqlite_autoincrement=True,
 )
@@ -108,10 +108,10 @@ access = Table("access", metadata, Column("required", Boolean, primary_key=True)
 tokens = Table(
     "tokens",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False),
+    Column("id", ID, primary_key=True),
+    Column("name", TEXT, nullable=False),
     Column("digest", LargeBinary, nullable=False, unique=True),
-    Column("role", Text, nullable=False),
+    Column("role", TEXT, nullable=False),
     Column("collections", JSON, nullable=False),  # names; none means all
     Column("created", Double, nullable=False),
     Column("revoked", Double),
@@ -121,17 +121,17 @@ tokens = Table(
 conversations = Table(
     "conversations",
     metadata,
-    Column("id", Text, primary_key=True),  # random, since it stands in a browser's address
+    Column("id", TEXT, primary_key=True),  # random, since it stands in a browser's address
     Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
-    Column("title", Text, nullable=False),
+    Column("title", TEXT, nullable=False),
     Column("updated", Double, nullable=False),
-    Column("token_id", Integer),  # its owner; null for one that was held with no token
+    Column("token_id", ID),  # its owner; null for one that was held with no token
 )
 
 exchanges = Table(
     "exchanges",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", ID, primary_key=True),
     Column("conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False),
     Column("record", JSON, nullable=False),  # a question and its answer, as quoth/exchanges.py writes them
     Index("exchanges_by_conversation", "conversation_id"),
@@ -141,12 +141,12 @@ exchanges = Table(
 feedback = Table(
     "feedback",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", ID, primary_key=True),
     Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
     Column("exchange_id", ForeignKey("exchanges.id", ondelete="SET NULL")),
-    Column("question", Text, nullable=False),
+    Column("question", TEXT, nullable=False),
     Column("helpful", Boolean, nullable=False),
     Column("expected", JSON, nullable=False),  # "answers" and "sources", as in a row of a test set
-    UniqueConstraint("collection_id", "question"),
+    *unique_in_collection("feedback", "question"),
     sqlite_autoincrement=True,
 )

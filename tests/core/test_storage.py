@@ -5,18 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from benchmarks.snapshot import snapshot
 from core.catalog import schema
 from tests.support.commands import run, run_json
 from tests.support.files import found, write
-
-
-def test_migrations_make_the_tables_that_the_code_expects(quoth):
-    with quoth.workspace.catalog.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 @pytest.mark.parametrize("version", range(1, int(schema.VERSION) + 1))

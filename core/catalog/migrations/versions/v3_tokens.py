@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from core.catalog.columns import ID, TEXT
+
 revision = "3"
 down_revision = "2"
 
@@ -11,13 +13,13 @@ def upgrade() -> None:
     op.create_table("access", sa.Column("required", sa.Boolean, primary_key=True))
     op.create_table(
         "tokens",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("name", TEXT, nullable=False),
         sa.Column("digest", sa.LargeBinary, nullable=False, unique=True),
-        sa.Column("role", sa.Text, nullable=False),
+        sa.Column("role", TEXT, nullable=False),
         sa.Column("collections", sa.JSON, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
         sa.Column("revoked", sa.Double),
         sqlite_autoincrement=True,
     )
-    op.add_column("conversations", sa.Column("token_id", sa.Integer))
+    op.add_column("conversations", sa.Column("token_id", ID))
