@@ -1,33 +1,16 @@
 """Streams a reply from any OpenAI-compatible server, and says plainly what went wrong."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
+from core.endpoints import endpoint, host
 from core.errors import LLMError, first_line
 from core.settings import LLMSettings
 
-OPENAI = "https://api.openai.com/v1"
 _RETRIES = 2  # the client's own, with back-off, for a 429, a 5xx or a time-out before the reply begins
 _SMALLEST_WINDOW = 512
 
 Messages = list[dict[str, str]]
-
-
-def endpoint(settings: LLMSettings) -> tuple[str, str]:
-    """The address and the key. The environment's key goes only to where the environment points."""
-    ambient = (os.environ.get("OPENAI_BASE_URL") or OPENAI).rstrip("/")
-    address = (settings.base_url or ambient).rstrip("/")
-    if settings.api_key:
-        return address, settings.api_key.get_secret_value()
-    key = os.environ.get("OPENAI_API_KEY") if address in (ambient, OPENAI) else None
-    return address, key or "none"  # the client refuses an empty key
-
-
-def host(settings: LLMSettings) -> str:
-    """For messages: an address may hold a password."""
-    return urlsplit(endpoint(settings)[0]).netloc.rpartition("@")[2]
 
 
 def client_options(settings: LLMSettings) -> dict[str, Any]:

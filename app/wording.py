@@ -3,9 +3,9 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from answering import llm
+from core import endpoints
 from core.redaction import public_address
-from core.settings import LLMSettings, Settings
+from core.settings import EmbeddingSettings, LLMSettings, Settings
 
 
 def is_loopback(host: str) -> bool:
@@ -23,15 +23,16 @@ def places(settings: Settings) -> dict[str, str]:
 
 
 def describe_writer(settings: Settings) -> str:
+    embedded = f" Dense vectors are made by {_where(settings.embeddings)}" if settings.embeddings.model else ""
     if not settings.llm.model:
-        only_home = len(places(settings)) == 1
-        return f"Answers are quoted from your documents.{' Nothing leaves this machine.' if only_home else ''}"
+        private = " Nothing leaves this machine." if len(places(settings)) == 1 else ""
+        return f"Answers are quoted from your documents.{embedded or private}"
     judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
-    return f"Answers are written by {_where(settings.llm)}{judged}"
+    return f"Answers are written by {_where(settings.llm)}{judged}{embedded}"
 
 
-def _where(settings: LLMSettings) -> str:
-    host = llm.host(settings)
+def _where(settings: LLMSettings | EmbeddingSettings) -> str:
+    host = endpoints.host(settings)
     if is_loopback(urlsplit(f"//{host}").hostname or ""):
         return f"{settings.model}, through a server on this machine ({host})."
     return f"{settings.model}. Questions and passages are sent to {host}."

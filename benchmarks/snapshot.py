@@ -6,6 +6,7 @@ import qdrant_edge as edge
 from sqlalchemy import select
 
 from core.catalog import chunks, schema
+from core.index.shard import Shard
 from quoth import Quoth
 
 
@@ -13,6 +14,7 @@ def snapshot(quoth: Quoth) -> list[tuple[Any, ...]]:
     """Each point of the index, with the chunk that it stands for. Fails if the two differ in any id."""
     generation = quoth.workspace.collection(quoth.name).generation
     with quoth.workspace.index(generation).current() as shard:
+        assert isinstance(shard, Shard)
         points: Any
         points, _ = shard._shard.scroll(edge.ScrollRequest(limit=1_000_000, with_vector=True, with_payload=True))
     with quoth.workspace.catalog.read() as connection:

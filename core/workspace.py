@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from core import uploads
@@ -11,7 +12,7 @@ from core.catalog.database import Catalog
 from core.errors import QuothError
 from core.index.index import Index, lease
 from core.index.interface import AnyIndex
-from core.models import defaults
+from core.models import defaults, served
 from core.models.encoder import Encoder
 from core.models.entailment import Entailment
 from core.models.network import Task
@@ -31,17 +32,17 @@ class Workspace:
         self.settings = settings
         self.catalog = Catalog(settings.home, settings.catalog.url)
         self.models = ModelStore(settings.cache, settings.models.runtime)
+        self._served_model = cache(partial(served.served_model, settings.embeddings))
         self._indexes: dict[Generation, AnyIndex] = {}
         self._server: ServerIndexes | None = None
         self._opening = threading.Lock()
 
     def collection(self, name: str) -> Collection:
         with self.catalog.read() as connection:
-            known = {collection.name: collection for collection in collections.every(connection)}
-        if name not in known:
-            others = f", or choose one of: {', '.join(known)}" if known else ""
-            raise QuothError(f"The collection '{name}' has no documents. Run `quoth ingest PATH`{others}.")
-        return known[name]
+            found = collections.find(connection, name)
+        if not found:  # the others go unnamed, since a token may not reach them
+            raise QuothError(f"The collection '{name}' has no documents. Run `quoth ingest PATH`, or `quoth status`.")
+        return found
 
     def index(self, generation: Generation) -> AnyIndex:
         if generation.recipe.analyzer != analyzer.VERSION:
@@ -59,7 +60,12 @@ class Workspace:
         return uploads.open_store(self.settings.home, self.settings.catalog, self.catalog)
 
     def encoder(self, recipe: Recipe) -> Encoder:
-        return Encoder(self.models.load(Task.ENCODE, recipe.encoder, recipe.revision))
+        return self.named_encoder(recipe.encoder, recipe.revision)
+
+    def named_encoder(self, name: str, revision: str | None = None) -> Encoder:
+        if name.startswith(served.PREFIX):
+            return Encoder(self._served_model(name, revision))
+        return Encoder(self.models.load(Task.ENCODE, name, revision))
 
     def reranker(self, language: str) -> Reranker:
         fitting = defaults.RERANKER if language == ENGLISH else defaults.MULTILINGUAL_RERANKER

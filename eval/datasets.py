@@ -77,7 +77,8 @@ def bind(name: str, quoth: Quoth, questions: list[Question], problems: list[str]
 def _scratch_collection(quoth: Quoth, folder: Path, problems: list[str], progress: Progress) -> Quoth:
     """Each corpus is indexed once for each encoder and chunk size, apart from the user's own collections."""
     texts, settings = beir.read_corpus(folder, problems), quoth.settings
-    digest = hashlib.sha256(repr((settings.models.encoder, settings.ingest.chunk_tokens)).encode())
+    encoder = settings.embeddings.model or settings.models.encoder
+    digest = hashlib.sha256(repr((encoder, settings.ingest.chunk_tokens)).encode())
     for text in texts:
         digest.update(ascii(text).encode())
     scratch = quoth.scratch().collection(digest.hexdigest()[:12])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ragas.metrics.collections import AnswerRelevancy, ContextPrecision, ContextRecall, FactualCorrectness, Faithfulness
 
-from answering.llm import endpoint
+from core.endpoints import endpoint
 from core.progress import Progress, silent
 from core.settings import LLMSettings
 from eval.answer_cases import Case, Outcome, Outcomes, Unscored

@@ -10,7 +10,8 @@ import openai
 from pydantic import BaseModel
 from ragas.llms.base import InstructorBaseRagasLLM
 
-from answering.llm import Messages, client_options, estimate_tokens, host
+from answering.llm import Messages, client_options, estimate_tokens
+from core.endpoints import host
 from core.errors import LLMError, first_line
 from core.settings import LLMSettings
 from eval.answer_cases import Unscored

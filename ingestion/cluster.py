@@ -92,7 +92,7 @@ class _ClusterNetwork:
 
 
 def _cluster_cores() -> int:
-    resources: dict[str, float] = ray.cluster_resources()  # type: ignore[no-untyped-call]
+    resources: dict[str, float] = ray.cluster_resources()
     return max(int(resources.get("CPU", 0)), 1)
 
 

@@ -1,7 +1,5 @@
 """Fills in the dense vectors that a generation lacks. It can stop at any moment and go on later."""
 
-from filelock import FileLock
-
 from core.catalog import chunks
 from core.catalog.collections import Generation
 from core.progress import Progress
@@ -19,7 +17,7 @@ def embed_pending(workspace: Workspace, generation: Generation, progress: Progre
     done = embedded = optimized = 0
     while True:
         # Jobs take turns, so that two never embed the same chunks.
-        with FileLock(workspace.settings.home / "indexes" / f"{generation.id}.embedding"):
+        with catalog.exclusive(f"embedding-{generation.id}"):
             with catalog.read() as connection:
                 left = chunks.count(connection, generation.id, only_pending=True)
                 texts = chunks.pending(connection, generation.id, min(16 * encoder.at_once, 1024))

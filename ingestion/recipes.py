@@ -6,9 +6,7 @@ from core.catalog import documents
 from core.catalog.collections import Collection, Recipe
 from core.chunks import Chunk
 from core.documents import Block
-from core.models import defaults, hub
-from core.models.encoder import Encoder
-from core.models.network import Task
+from core.models import defaults, hub, served
 from core.text import analyzer
 from core.text.language import ENGLISH
 from core.workspace import Workspace
@@ -19,6 +17,8 @@ _TERMS_A_TOKEN = 0.5  # chunks are about two-thirds full, and a word takes more 
 
 
 def wanted_encoder(workspace: Workspace, collection: Collection | None) -> str:
+    if name := workspace.settings.embeddings.model:
+        return served.PREFIX + name
     if name := workspace.settings.models.encoder:
         return str(Path(name).expanduser().resolve()) if hub.is_folder(name) else name
     if collection is None:
@@ -37,7 +37,7 @@ def needs_multilingual_encoder(workspace: Workspace, collection: Collection) -> 
 
 def wanted_recipe(workspace: Workspace, collection: Collection | None) -> Recipe:
     name = wanted_encoder(workspace, collection)
-    encoder = Encoder(workspace.models.load(Task.ENCODE, name))
+    encoder = workspace.named_encoder(name)
     tokens = min(workspace.settings.ingest.chunk_tokens, encoder.max_tokens)
     return Recipe(name, encoder.revision, encoder.dimension, tokens, analyzer.VERSION, tokens * _TERMS_A_TOKEN)
 

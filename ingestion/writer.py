@@ -95,7 +95,8 @@ class Writer:
 
     def _warn_of_unused_settings(self, collection: Collection) -> None:
         settings, recipe = self._workspace.settings, collection.generation.recipe
-        other_encoder = settings.models.encoder and wanted_encoder(self._workspace, None) != recipe.encoder
+        chosen = settings.embeddings.model or settings.models.encoder
+        other_encoder = chosen and wanted_encoder(self._workspace, None) != recipe.encoder
         other_size = settings.ingest.chunk_tokens != recipe.chunk_tokens
         if other_encoder or (other_size and "chunk_tokens" in settings.ingest.model_fields_set):
             log.warning(

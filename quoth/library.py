@@ -18,7 +18,7 @@ from core.catalog import chunks, collections, documents
 from core.catalog.documents import Document
 from core.config import SectionT, load_settings, override
 from core.progress import Progress, silent
-from core.settings import AnswerSettings, SearchSettings, Settings
+from core.settings import AnswerSettings, CatalogSettings, QdrantSettings, SearchSettings, Settings
 from core.text.language import ENGLISH
 from core.workspace import Workspace
 from ingestion.recipes import wanted_recipe
@@ -57,7 +57,8 @@ class Quoth:
     def scratch(self) -> "Quoth":
         """A home inside this one for data sets, which no list, chat or backup shows."""
         if not self._scratch:
-            self._scratch.append(Quoth(self.settings.model_copy(update={"home": self.settings.home / "scratch"})))
+            apart = {"home": self.settings.home / "scratch", "catalog": CatalogSettings(), "qdrant": QdrantSettings()}
+            self._scratch.append(Quoth(self.settings.model_copy(update=apart)))
             self._scratch[0].workspace.models = self.workspace.models
         return self._scratch[0]
 

@@ -7,7 +7,7 @@ from itertools import islice
 from core.catalog import chunks
 from core.catalog.chunks import Position
 from core.catalog.collections import Collection
-from core.index.shard import Shard
+from core.index.interface import AnyShard
 from core.settings import SearchSettings
 from core.text import analyzer, bm25
 from core.workspace import Workspace
@@ -33,7 +33,7 @@ def find_candidates(
     wanted = max(settings.candidates, settings.k)
     positions: dict[int, Position] = {}
 
-    def run(search: Callable[[Shard, int], Scores]) -> Scores:
+    def run(search: Callable[[AnyShard, int], Scores]) -> Scores:
         limit = wanted
         while True:
             with workspace.index(collection.generation).current() as shard:

@@ -52,7 +52,7 @@ class Caller:
 
 @contextmanager
 def unless_empty(quoth: Quoth) -> Iterator[None]:
-    """Asks only after a failure, since documents can go at any moment. The library's words name other collections."""
+    """Asks only after a failure, since documents can go at any moment."""
     try:
         yield
     except UsageError:

@@ -87,17 +87,13 @@ def status(collection: Collection = None, as_json: Json = False, config: Config 
 
 def list_documents(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
     """List a collection's documents."""
+    from quoth.listing import documents_json
+
     with open_quoth(collection, config) as quoth:
+        if as_json:
+            terminal.print_json(documents_json(quoth))
+            return
         found = quoth.documents()
-    if as_json:
-        shown = ("source", "location", "title", "file_type", "language", "state", "error", "warnings")
-        rows = [
-            {name: getattr(document, name) for name in shown}
-            | {"fields": document.fields | document.meta, "chunks": chunks}
-            for document, chunks in found
-        ]
-        terminal.print_json({"documents": rows})
-        return
     terminal.print_table(
         ["Source", "Chunks", "State", "Notes"],
         [(each.source, chunks, each.state, each.error or " ".join(each.warnings)) for each, chunks in found],

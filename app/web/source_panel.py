@@ -1,7 +1,5 @@
 """The panel beside the page, where a citation opens."""
 
-from pathlib import Path
-
 import streamlit as st
 from markupsafe import Markup
 
@@ -9,6 +7,7 @@ from app.web import downloads, source_view
 from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit
 from core.errors import UnreadableError, cannot_open
+from core.uploads import Readable
 from quoth.exchanges import Citation
 from quoth.originals import Original, State, find_original
 from quoth.pages import draw_pages, has_pages
@@ -55,7 +54,7 @@ def _content(visit: Visit, citation: Citation, original: Original) -> Markup:
     return joined(map(source_view.page, drawings)) + (as_text if shows_quote else text)
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Readable) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:

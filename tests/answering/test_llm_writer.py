@@ -1,6 +1,6 @@
 import pytest
 
-from answering.llm import OPENAI, endpoint
+from core.endpoints import OPENAI, endpoint
 from core.settings import LLMSettings
 from tests.support.commands import run, run_json, start
 from tests.support.files import write

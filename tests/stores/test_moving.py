@@ -124,3 +124,9 @@ def test_the_embedded_default_imports_no_server_library():
         "print(sorted({'qdrant_client', 'psycopg', 'fsspec', 'sqlalchemy'} & set(sys.modules)))"
     )
     assert check_output([sys.executable, "-P", "-c", script], text=True) == "['sqlalchemy']\n"
+
+
+def test_data_sets_stay_off_the_shared_servers(open_host, stand_in):
+    quoth = open_host("one", qdrant={"url": stand_in.url})
+    add(quoth.scratch(), a="The pump is blue.")
+    assert (quoth.status(), stand_in.requests) == ([], [])

@@ -18,7 +18,10 @@ class Reply:
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """Replies are used in order and the last one repeats. One may be a function of the request's body."""
+    """Replies are used in order and the last one repeats. One may be a function of the request's body.
+
+    A list is a reply of the embeddings endpoint.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -49,6 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.keys.append(self.headers["Authorization"])
         reply = self.server.replies.pop(0) if len(self.server.replies) > 1 else self.server.replies[0]
         reply = reply(body) if callable(reply) else reply
+        if isinstance(reply, list):
+            return self._vectors(reply)
         reply = Reply(reply) if isinstance(reply, str) else reply
         streamed = body.get("stream") and reply.status == 200
         self.send_response(reply.status)
@@ -71,6 +76,13 @@ class _Handler(BaseHTTPRequestHandler):
                 self._event(base | {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]})
                 self._event(base | {"choices": [], "usage": usage})
                 self.wfile.write(b"data: [DONE]\n\n")
+
+    def _vectors(self, vectors):
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        self.wfile.write(json.dumps({"data": data[::-1]}).encode())
 
     def _event(self, value):
         self.wfile.write(f"data: {json.dumps(value)}\n\n".encode())
