@@ -8,7 +8,7 @@ run: .venv/.installed
 
 test: lint
 	sh tests/install-programs.sh
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -53,7 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.replies.pop(0) if len(self.server.replies) > 1 else self.server.replies[0]
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, list):
-            return self._vectors(reply)
+            self._vectors(reply)
+            return
         reply = Reply(reply) if isinstance(reply, str) else reply
         streamed = body.get("stream") and reply.status == 200
         self.send_response(reply.status)
