@@ -54,7 +54,7 @@ def add_linked_answer(reach: Reach, question: str, first: Hit, linked: list[Hit]
         return len(still_open & held) if any(name <= held for name in names) else 0
 
     end = max((unit for hit in linked for unit in units_of(hit.passage)), key=closes, default=None)
-    if end is None or closes(end) * 2 <= len(still_open):
+    if end is None or closes(end) * 2 < max(len(still_open), 1):
         return found
     return [*_in_context(bridge.unit), *_in_context(end)], max(found[1], bridge.confidence)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from answering.conversation import rewrite_by_rule
 from quoth import Turn
 from tests.support.files import write
 from tests.support.llm_server import Reply
@@ -22,6 +23,17 @@ def test_a_follow_up_leans_on_the_earlier_turn(examples):
 def test_what_about_swaps_the_subject(examples):
     _, answer = converse(examples, "How long is the warranty on the X300?", "What about the X700?")
     assert answer.queries[0] == "How long is the warranty on the X700?"
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "searched"),
+    [
+        ("How many inputs does it have?", "How many inputs does X500 have?"),
+        ("What is its maximum power consumption?", "What is X500's maximum power consumption?"),
+    ],
+)
+def test_a_pronoun_stands_for_the_subject_alone(follow_up, searched):
+    assert rewrite_by_rule(follow_up, [Turn("How much does the X500 weigh?", "310 g")]) == searched
 
 
 def test_a_change_of_topic_is_not_dragged_back(examples):

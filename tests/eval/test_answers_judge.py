@@ -32,11 +32,20 @@ def given(body):
     return json.JSONDecoder().raw_decode(prompt, prompt.lower().rindex("input: {") + len("input: "))[0]
 
 
+def scoring(judge):
+    """Its other requests are streamed, and settle a sentence while an answer is written."""
+    return [body for body in judge.requests if not body.get("stream")]
+
+
 def is_trial(body):
-    return "X300" not in str(given(body)) and bool(re.search("Harbour|I don't know", str(given(body))))
+    return body.get("stream") or (
+        "X300" not in str(given(body)) and bool(re.search("Harbour|I don't know", str(given(body))))
+    )
 
 
 def fair(body):
+    if body.get("stream"):
+        return "UNKNOWN"
     asked = given(body)
     text = asked.get("answer") or asked.get("response") or ""
     claims = asked.get("statements") or re.split(r"(?<=\.) ", text)
@@ -96,15 +105,15 @@ def test_five_metrics_are_right_and_a_second_run_asks_nothing(evaluate, judge, h
     assert result.unscored["faithfulness"] == {"declined": 1}
     assert result.unscored["context_recall"] == {"unanswerable": 1}
     assert not outages
-    assert {body["response_format"]["type"] for body in judge.requests} == {"json_schema"}
+    assert {body["response_format"]["type"] for body in scoring(judge)} == {"json_schema"}
     assert set(judge.keys) == {"Bearer none"}
     assert all(re.fullmatch(r'\{"score": [\d.]+\}', path.read_text()) for path in home.glob("cache/judge/*"))
 
-    calls = len(judge.requests)
+    calls = len(scoring(judge))
     assert evaluate()[0].scores == result.scores
-    assert len(judge.requests) == calls
+    assert len(scoring(judge)) == calls
     evaluate(judge={"model": "another"})
-    assert len(judge.requests) == 2 * calls
+    assert len(scoring(judge)) == 2 * calls
 
 
 def test_a_judge_that_agrees_with_everything_is_refused_at_once_and_may_be_mended(evaluate, judge, llm):
