@@ -44,7 +44,7 @@ def filings(quoth: Quoth, data: Path) -> None:
 
 
 def tuned(quoth: Quoth, data: Path) -> None:
-    train = load_dataset(quoth, data / "scifact", split="train")
+    train = load_dataset(quoth, data / "scifact", split="train", limit=300)
     found = tuning.tune(train)
     print(f"\nSciFact train: {found.present_score:.3f} at present, {found.held_out_score:.3f} held out; {found.best}")
     try:
