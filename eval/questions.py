@@ -124,6 +124,8 @@ def _table_rows(data: bytes) -> Iterator[tuple[int, Any]]:
         if not names:  # title rows may stand above the header
             found = [cell.strip().lower() for cell in row.cells]
             names = found if {"question", "query"}.intersection(found) else []
+        elif not any(map(str.isalnum, "".join(row.cells))):  # a rule or a code fence, which would count as a question
+            continue
         elif row.has_unclosed_quote:
             yield row.line, ValueError("a quote is never closed")
         elif any(cell.strip() for cell in row.cells[len(names) :]):

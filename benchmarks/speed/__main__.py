@@ -1,5 +1,6 @@
-"""Quoth's speed beside that of LlamaIndex and txtai. Runs take turns, and each figure is a median of three."""
+"""Quoth's speed beside that of LlamaIndex and txtai. Runs take turns, and each figure is a median of ROUNDS."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ from core.text.language import ENGLISH
 from ingestion.sync import StoppedError
 from quoth import Quoth
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 
 
 def timed(work: Callable[..., object], *given: Any) -> float:

@@ -108,6 +108,7 @@ def test_a_corpus_is_indexed_once(beir, quoth):
     "content",
     [
         "question,answer,source,page\nWhat colour is the café?,Red,a.pdf,2\n",
+        "```csv\nquestion,answer,source,page\nWhat colour is the café?,Red,a.pdf,2\n```\n",
         "\ufeffMy tests;;;\r\n\r\nQuestion;Answer;Source;Page\r\nWhat colour is the café?;Red; a.pdf ;2.0\r\n;;;\r\n",
         "question\tanswer\tsource\tpage\nWhat colour is the café?\tRed\ta.pdf\t2\n".encode("utf-16"),
     ],
