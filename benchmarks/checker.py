@@ -39,7 +39,7 @@ def fit(quoth: Quoth, data: Path) -> None:
         )
 
     lines = [step / 100 for step in range(1, 100)]
-    lenient = [replace(fitted, supported_below=line) for line in lines[:25]]
+    lenient = [replace(fitted, supported_below=line / 4) for line in lines]
     fitted = [each for each in lenient if score(each, "supported_precision") >= _TRUSTWORTHY][-1]
     accusing = [replace(fitted, unsupported_above=line) for line in lines]
     fair = [each for each in accusing if score(each, "unsupported_precision") >= _MORE_RIGHT_THAN_WRONG]

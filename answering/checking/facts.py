@@ -26,7 +26,9 @@ _TOKEN = regex.compile(
     r"|(?P<number>\d+(?:,\d{3}(?!\d))*(?:\.\d+)?)(?:st|nd|rd|th)?"
     r"|(?<=\d\W?)[CF]\b|(?P<word>\p{Latin}+)"
 )
-_OPENING = regex.compile(r"(?:^|[.:!?(\"“*]\s*)[^\w]*\Z")
+_OPENING = regex.compile(r"(?:^|[.:!?(\"“*]\s*|\s[-–—]\s)[^\w]*\Z")
+# What leads up to a conversion, as in "165°F (74°C)", or to the number of one of the writer's own steps.
+_WORKED_OUT = regex.compile(r"(?:\d ?(?:°|degrees) ?[CF]\w* \((?:\d+[-–])?|\b[Ss]teps? (?:\d+(?:-| and | to ))?)\Z")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def facts_in(sentence: str, *, names: bool) -> list[Fact]:
         if token["identifier"]:
             facts.append(Fact(text, document_terms(text)[0], is_figure=False))
         elif token["number"]:
-            facts.append(Fact(text, _number(token["number"]), is_figure=True))
+            worked_out = _WORKED_OUT.search(sentence, endpos=token.start())
+            facts.append(Fact(text, _number(token["number"]), is_figure=True, accuses=not worked_out))
         elif not token["word"] or not names or lower in _ALSO_PLAIN_WORDS:
             continue
         elif lower in _SPELLED or lower in _MAGNITUDES:

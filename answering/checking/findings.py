@@ -22,6 +22,19 @@ _ASIDE = regex.compile(
     regex.IGNORECASE,
 )
 _NEGATION = regex.compile(r"\b(?:not|no|never|none|neither|nor|without|cannot)\b|n['’]t\b", regex.IGNORECASE)
+_ABOUT_THE_PASSAGES = regex.compile(
+    r"\b(?:not|no)\b.*\b(?:mention|provide|specif|cover|information)|\bunable to answer", regex.IGNORECASE
+)
+# What a writer adds to link sentences. No source needs to have said it.
+_LINKING = frozenset(
+    document_terms(
+        "additionally addition additional again although another answer based because both during each either "
+        "especially etc even example finally following further general generally given hence here however important "
+        "include including information instance just like mainly meanwhile mentioned next note noting once one other "
+        "otherwise overall particularly passage please provide question specifically state suggest summary therefore "
+        "through thus typically until use using usually various well whereas whether while worth"
+    )
+)
 _SURE = 0.9
 
 
@@ -36,6 +49,7 @@ class Findings:
     unbacked_words: list[str]
     negation_differs: bool
     has_figures: bool
+    reports_a_gap: bool  # it says what the passages lack, so their lacking its words is no evidence against it
     features: dict[str, float]
 
 
@@ -46,9 +60,12 @@ class Examiner:
         self._all_keys = keys_in(question).union(*self._keys.values())
         self._all_terms = sources.terms.union(document_terms(question, sources.language))
 
-    def examine(self, sentence: str, marked: set[int]) -> Findings:
+    def examine(self, sentence: str, marked: set[int]) -> Findings | None:
+        """None for a sentence that only points at a passage."""
         language = self._sources.language
-        claim = " ".join(_ASIDE.sub(" ", sentence).split()).replace(" .", ".") or sentence
+        claim = " ".join(_ASIDE.sub(" ", sentence).split()).replace(" .", ".")
+        if not any(map(str.isalnum, claim)):
+            return None
         terms = set(query_terms(claim, [language]))
         candidates = self._sources.candidates(terms, marked)
         same = [unit for unit in candidates[0].units if squeeze(unit.quote.text) == squeeze(claim)]
@@ -60,17 +77,13 @@ class Examiner:
         in_passages = near.union(*(self._keys[unit.quote.passage.id] for unit in evidence.units))
         absent_facts = [fact for fact in facts if fact.key not in self._all_keys]
         unbacked_facts = [fact for fact in facts if fact.key not in (near if fact.is_figure else in_passages)]
-        absent = terms - self._all_terms
+        absent = terms - self._all_terms - _LINKING
         pairs = list(itertools.pairwise(document_terms(claim, language)))
         features = {
             "entailed": _logit(inference.entailed) if inference else 0.0,
-            "contradicted": _logit(inference.contradicted) if inference else 0.0,
-            "coverage": evidence.coverage,
-            "absent_share": len(absent) / max(len(terms), 1),
             "absent_count": math.log1p(len(absent)),
             "shared_pairs": sum(pair in self._sources.pairs for pair in pairs) / max(len(pairs), 1),
             "absent_facts": float(bool(absent_facts)),
-            "length": math.log1p(len(terms)),
         }
         return Findings(
             evidence,
@@ -79,9 +92,10 @@ class Examiner:
             absent_facts,
             unbacked_facts,
             self._words(claim, absent),
-            self._words(claim, terms.difference(document_terms(evidence.premise, language))),
+            self._words(claim, terms.difference(document_terms(evidence.premise, language), _LINKING)),
             bool(_NEGATION.search(claim)) != bool(_NEGATION.search(evidence.premise)),
             any(fact.is_figure for fact in facts),
+            "passage" in sentence.lower() and bool(_ABOUT_THE_PASSAGES.search(sentence)),
             features,
         )
 

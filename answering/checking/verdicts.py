@@ -12,7 +12,7 @@ from answering.checking.findings import Findings
 FIT_FILE = Path(__file__).with_name("fit.json")  # written by `python -m benchmarks.answers --only fit`
 
 _CONTRADICTED, _SAME_SUBJECT = 0.95, 0.6
-_DISPUTED, _LIKELY, _SURE = 0.5, 0.5, 0.9
+_UNDISPUTED, _DISPUTED, _LIKELY, _SURE = 0.02, 0.5, 0.5, 0.9
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ def decide(findings: Findings, fit: Fit) -> tuple[Verdict, str]:
     """The verdict, and for `unsupported` the evidence against the sentence."""
     if findings.is_verbatim:
         return Verdict.SUPPORTED, ""
+    if findings.reports_a_gap:
+        return Verdict.UNVERIFIED, ""
     if absent := [fact.text for fact in findings.absent_facts if fact.accuses]:
         return Verdict.UNSUPPORTED, f"No passage has {_listed(absent)}."
     inference = findings.inference
@@ -45,7 +47,8 @@ def decide(findings: Findings, fit: Fit) -> tuple[Verdict, str]:
         return Verdict.UNVERIFIED, ""
     doubt = fit.doubt(findings)
     # Words alone can never confirm a changed figure, a turned "not", or another word in the same frame.
-    needed = _SURE if findings.negation_differs else _LIKELY if findings.unbacked_words else 0
+    reworded = findings.absent_words or (findings.unbacked_words and inference.contradicted > _UNDISPUTED)
+    needed = _SURE if findings.negation_differs else _LIKELY if reworded else 0
     is_clean = not findings.unbacked_facts and inference.contradicted < _DISPUTED and inference.entailed >= needed
     if is_clean and doubt < fit.supported_below:
         return Verdict.SUPPORTED, ""

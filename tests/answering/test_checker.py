@@ -65,6 +65,16 @@ def test_a_changed_word_is_never_supported(check):
         assert check(reply).verdict != "supported", reply
 
 
+def test_what_is_no_invention_is_not_accused(check):
+    assert check("(Passage 2)").verdict is None
+    assert (
+        check("The passages do not mention bicycles, trailers, storage or luggage, though [1].").verdict
+        != "unsupported"
+    )
+    sentence = "Lunch - Reheat it to 165°F (74°C), repeat steps 7 and 8, and wait 5 minutes."
+    assert [fact.text for fact in facts_in(sentence, names=True) if fact.accuses] == ["165", "5"]
+
+
 def test_headings_and_code_get_no_verdict(llm, check, quoth):
     llm.say("## Ferry 77\nNote these:\n```\nbook --seats 99\n```\nThe cafe takes cards only [2].")
     assert [sentence.verdict for sentence in quoth.ask(QUESTION).sentences] == [None, None, None, "supported"]
