@@ -65,12 +65,10 @@ def test_a_changed_word_is_never_supported(check):
         assert check(reply).verdict != "supported", reply
 
 
-def test_what_is_no_invention_is_not_accused(check):
-    assert check("(Passage 2)").verdict is None
-    assert (
-        check("The passages do not mention bicycles, trailers, storage or luggage, though [1].").verdict
-        != "unsupported"
-    )
+def test_what_is_no_invention_is_not_accused(llm, check, quoth):
+    gap = "Bicycles, trailers, lockers and luggage are not covered in detail in the passages."
+    llm.say(f"The cafe takes cards only [2].\n(Passage 2)\n{gap}")
+    assert "unsupported" not in [sentence.verdict for sentence in quoth.ask(QUESTION).sentences]
     sentence = "Lunch - Reheat it to 165°F (74°C), repeat steps 7 and 8, and wait 5 minutes."
     assert [fact.text for fact in facts_in(sentence, names=True) if fact.accuses] == ["165", "5"]
 
