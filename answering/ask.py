@@ -8,11 +8,12 @@ from answering.answer import Answer, Sentence
 from answering.conversation import Turn, rewrite_by_llm, rewrite_by_rule, was_asked_alone
 from answering.declining import is_about_a_sibling, topic_score
 from answering.gathering import KEPT, gather_by_links, gather_by_llm
-from answering.kinds import Wants, has_several_parts, speaks_of_a_whole, wants
+from answering.kinds import Wants, has_several_parts, may_mean_a_table, speaks_of_a_whole, wants
 from answering.llm import LLM
 from answering.quoting import add_linked_answer, as_sentences, find_answer
 from answering.reach import Reach
 from answering.writing import write
+from core.documents import Kind
 from core.errors import LLMError
 from core.settings import AnswerSettings
 from retrieval.results import Hit
@@ -44,9 +45,13 @@ class Inquiry:
         return rewritten or rewrite_by_rule(question, history)
 
     def first_search(self, question: str) -> list[Hit]:
-        results = self.reach.search(question, self.settings.passages)
+        count = self.settings.passages
+        results = self.reach.search(question, 2 * count)
         self._notices += filter(None, [results.notice])
-        return self.reach.with_relevance(question, results.hits)
+        hits = results.hits
+        if not may_mean_a_table(question):  # "This table has 7 rows" looks like the answer to any question about rows
+            hits = sorted(hits, key=lambda hit: hit.passage.chunk.spans[0].kind is Kind.SUMMARY)
+        return self.reach.with_relevance(question, hits[:count])
 
     def gather(self, question: str, hits: list[Hit]) -> list[Hit]:
         count = self.settings.passages
@@ -78,7 +83,8 @@ class Inquiry:
             write(self.reach.workspace, self.llm, question, hits) if self.llm else [self.quote(question, hits)]
         ):
             yield answer
-        if speaks_of_a_whole(question) and any(quote.in_cut_table for quote in answer.citations):
+        rows = [quote.text for quote in answer.citations if quote.in_cut_table]
+        if speaks_of_a_whole(question) and rows and not all(map(speaks_of_a_whole, rows)):  # unless they state it
             yield replace(answer, sentences=[*answer.sentences, Sentence(_CUT_TABLE, gap="\n")])
 
     def quote(self, question: str, hits: list[Hit]) -> Answer:

@@ -29,6 +29,9 @@ _WHOLE = regex.compile(
     r"|smallest|cheapest|most|fewest|least|list all)\b",
     _I,
 )
+_TABLE = regex.compile(
+    r"\b(?:table|(?:spread|work)?sheet|file|csv|tsv|xlsx?|ods|how many|(?:what|which) (?:are the )?columns)\b", _I
+)
 _SEVERAL_PARTS = regex.compile(
     r"\b(?:compar\w+|differ\w*|versus|vs|both|than|same|between)\b|\bwhich\b.* or "
     r"|\b(?:wh\w+|how)\b.*\b(?:the|an?) (?:\w+ ){1,3}(?:that|which|who|whose|where)\b|\bof the \w+ of\b|\?.+\?",
@@ -72,6 +75,10 @@ def is_personal(question: str) -> bool:
 def speaks_of_a_whole(text: str) -> bool:
     """A count, a total or an extreme, which a part of a table cannot give."""
     return bool(_WHOLE.search(text))
+
+
+def may_mean_a_table(question: str) -> bool:
+    return bool(_TABLE.search(question))
 
 
 def has_several_parts(question: str) -> bool:

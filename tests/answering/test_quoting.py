@@ -75,6 +75,17 @@ def test_a_part_of_a_table_is_not_passed_off_as_the_whole(stock, llm, open_quoth
     assert "no count or total" in answer.text
 
 
+def test_a_tables_own_size_answers_no_question_about_other_rows(quoth, docs):
+    files = {
+        f"{name}.csv": f"{name} dataset,unit\nlatency,ms\nerrors,count\n" for name in ("daily", "weekly", "yearly")
+    }
+    limits = "".join(f"Maximum size of queue {number},{number}\n" for number in range(80))
+    files["limits.csv"] = f"Resource,Limit\nMaximum number of rows in a dataset,1 billion\n{limits}"
+    quoth.ingest(write(docs, files))
+    answer = quoth.ask("What is the maximum number of rows in a dataset?")
+    assert answer.text == "Resource | Limit\nMaximum number of rows in a dataset | 1 billion [1]"
+
+
 def chapters(count):
     return "\n\n".join(
         f"# Chapter {number}\n\n" + f"In year {1900 + number} the town built harbour wall number {number}. " * 18
