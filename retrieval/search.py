@@ -1,6 +1,6 @@
 """One search, from a question to ranked passages."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -76,17 +76,18 @@ def _search(
     with workspace.catalog.read() as connection:
         if generation.id not in collections.generation_ids(connection):
             raise RetiredError
-        passages = chunks.passages(connection, list(islice(fused, max(settings.k, BLENDED))))
+        blends = settings.rerank and settings.mode == "hybrid"
+        passages = chunks.passages(connection, list(islice(fused, max(settings.k, BLENDED * blends))))
     crossed: dict[int, float] = {}
 
     def cross_encode(ids: Sequence[int]) -> Scores:
         crossed.update(relevance(workspace, query, [passages[key] for key in ids if key in passages]))
         return crossed
 
-    if settings.rerank and settings.mode == "hybrid" and fused:
+    if blends and fused:
         with stopwatch("rerank"):
             final = blend(found, fused, legs, cross_encode)
-    in_keyword, in_dense, in_fused = map(_standings, (found.keyword, found.dense, fused))
+    in_keyword, in_dense, in_fused = (_standings(ranking, passages) for ranking in (found.keyword, found.dense, fused))
     hits = [
         Hit(passages[key], score, in_keyword.get(key), in_dense.get(key), in_fused[key], crossed.get(key))
         for key, score in final.items()
@@ -95,5 +96,5 @@ def _search(
     return Results(hits[: settings.k], pending, notice, stopwatch.milliseconds)
 
 
-def _standings(ranking: Scores) -> dict[int, Standing]:
-    return {chunk: Standing(rank, score) for rank, (chunk, score) in enumerate(ranking.items(), 1)}
+def _standings(ranking: Scores, wanted: Container[int]) -> dict[int, Standing]:
+    return {chunk: Standing(rank, score) for rank, (chunk, score) in enumerate(ranking.items(), 1) if chunk in wanted}

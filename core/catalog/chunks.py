@@ -18,6 +18,17 @@ _FLOAT = np.dtype("<f4")
 _WITH_DOCUMENT = chunks.join(documents)
 _LOGGED = (chunks.c.generation_id, chunks.c.id)
 
+# Each search runs these, and building a statement takes longer than running it.
+_OWN = chunks.c.generation_id == bindparam("generation")
+_COUNT = select(func.count()).select_from(chunks).where(_OWN)
+_COUNT_PENDING = _COUNT.where(chunks.c.vector.is_(None))
+# The order makes PostgreSQL use an index, and not read through the chunks of other collections.
+_FIRST = select(chunks.c.digest).where(_OWN).order_by(chunks.c.digest).limit(1)
+_BY_IDS = select(chunks.c.id).select_from(_WITH_DOCUMENT).where(chunks.c.id.in_(bindparam("ids", expanding=True)))
+_POSITIONS = _BY_IDS.add_columns(documents.c.source, chunks.c.start, chunks.c.digest)
+_PASSAGES = _BY_IDS.add_columns(*chunks.c["document_id", "chunk"], *documents.c["source", "title", "language", "error"])
+_LAST_CHANGE = select(func.max(changes.c.sequence)).where(changes.c.generation_id == bindparam("generation"))
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -103,14 +114,11 @@ def set_vectors(connection: Connection, generation_id: int, vectors: Mapping[byt
 
 
 def count(connection: Connection, generation_id: int, *, only_pending: bool = False) -> int:
-    counted = select(func.count()).select_from(chunks).where(chunks.c.generation_id == generation_id)
-    return connection.execute(counted.where(chunks.c.vector.is_(None)) if only_pending else counted).scalar_one()
+    return connection.execute(_COUNT_PENDING if only_pending else _COUNT, {"generation": generation_id}).scalar_one()
 
 
 def any_in(connection: Connection, generation_id: int) -> bool:
-    # The order makes PostgreSQL use an index, and not read through the chunks of other collections.
-    first = select(chunks.c.digest).filter_by(generation_id=generation_id).order_by(chunks.c.digest).limit(1)
-    return connection.scalar(first) is not None
+    return connection.scalar(_FIRST, {"generation": generation_id}) is not None
 
 
 def count_by_document(connection: Connection, generation_id: int) -> dict[int, int]:
@@ -119,17 +127,14 @@ def count_by_document(connection: Connection, generation_id: int) -> dict[int, i
 
 
 def positions(connection: Connection, ids: Sequence[int]) -> dict[int, Position]:
-    found = select(chunks.c.id, documents.c.source, chunks.c.start, chunks.c.digest).select_from(_WITH_DOCUMENT)
     return {
         chunk_id: Position(source, start, digest)
         for batch in batches(ids)
-        for chunk_id, source, start, digest in connection.execute(found.where(chunks.c.id.in_(batch)))
+        for chunk_id, source, start, digest in connection.execute(_POSITIONS, {"ids": batch}).all()
     }
 
 
 def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
-    of_document = documents.c["source", "title", "language", "error"]
-    found = select(*chunks.c["id", "document_id", "chunk"], *of_document).select_from(_WITH_DOCUMENT)
     return {
         row.id: Passage(
             row.id,
@@ -141,7 +146,7 @@ def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
             bool(row.error),
         )
         for batch in batches(ids)
-        for row in connection.execute(found.where(chunks.c.id.in_(batch)))
+        for row in connection.execute(_PASSAGES, {"ids": batch})
     }
 
 
@@ -181,8 +186,7 @@ def changes_after(connection: Connection, generation_id: int, cursor: int, limit
 
 
 def last_change(connection: Connection, generation_id: int) -> int:
-    latest = select(func.max(changes.c.sequence)).where(changes.c.generation_id == generation_id)
-    return connection.scalar(latest) or 0
+    return connection.scalar(_LAST_CHANGE, {"generation": generation_id}) or 0
 
 
 def _model_text(stored: bytes) -> str:

@@ -34,12 +34,14 @@ class Collection:
 
 
 _ACTIVE = select(collections, generations.c.recipe).join(generations, generations.c.id == collections.c.generation_id)
+_BY_NAME = _ACTIVE.order_by(collections.c.name)
+_GENERATION_IDS = select(generations.c.id)
 
 
 def every(connection: Connection) -> list[Collection]:
     return [
         Collection(row.id, row.name, Generation(row.generation_id, Recipe(**row.recipe)), row.languages, row.tuned)
-        for row in connection.execute(_ACTIVE.order_by(collections.c.name))
+        for row in connection.execute(_BY_NAME)
     ]
 
 
@@ -99,4 +101,4 @@ def drop(connection: Connection, collection_id: int) -> None:
 
 
 def generation_ids(connection: Connection) -> set[int]:
-    return set(connection.scalars(select(generations.c.id)))
+    return set(connection.scalars(_GENERATION_IDS))

@@ -18,6 +18,7 @@ from core.catalog.postgres import Postgres
 from core.catalog.sqlite import SQLite
 from core.errors import QuothError, first_line
 
+_EPOCH = select(schema.identity.c.epoch)
 T = TypeVar("T")
 _LASTING = 16  # the characters of an epoch that a restore keeps
 
@@ -105,7 +106,7 @@ class Catalog:
 
 
 def epoch(connection: Connection) -> str:
-    return str(connection.scalar(select(schema.identity.c.epoch)))
+    return str(connection.scalar(_EPOCH))
 
 
 def catalog_id(epoch: str) -> str:

@@ -4,7 +4,8 @@ import regex
 
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 _ABBREVIATION = (
-    r"\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs?|cf|ca?|approx|al|Inc|Ltd|Co|Corp|[Ff]igs?|e\.g|i\.e"
+    # A capital alone is an initial, but after a number it is a unit.
+    r"\b(?:(?<!\d ?°?)\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs?|cf|ca?|approx|al|Inc|Ltd|Co|Corp|[Ff]igs?|e\.g|i\.e"
     r"|bzw|Nr|z\. ?B)"
 )
 _BOUNDARY = regex.compile(

@@ -60,6 +60,7 @@ def test_language(text, language):
         ["1. Open the lid.", "\n2. Pour."],
         ["仓库每周三盘点。", "周四休息。"],
         ["J. R. Smith left.", " No. 5 stayed."],
+        ["It fell to 2.4 V.", " It cooled to 70 °C.", " Then it ran."],
     ],
 )
 def test_sentences(sentences):
