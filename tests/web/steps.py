@@ -27,8 +27,12 @@ def ask(tab, question):
     return tab.locator(".q-reply").last
 
 
+def button(tab, name):
+    return tab.get_by_role("button", name=name).filter(has=tab.get_by_text(name, exact=True)).last
+
+
 def press(tab, name):
-    tab.get_by_role("button", name=name).filter(has=tab.get_by_text(name, exact=True)).last.click()
+    button(tab, name).click()
 
 
 def go(tab, name):
@@ -43,6 +47,8 @@ def upload(tab, files):
 
 
 def download(tab, name):
+    settle(tab)
+    expect(button(tab, name)).to_be_visible()
     with tab.expect_download() as started:
-        press(tab, name)
+        button(tab, name).dispatch_event("click")  # a pointer can miss a button in a panel that is still unfolding
     return Path(started.value.path()).read_bytes()
