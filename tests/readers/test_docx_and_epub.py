@@ -1,25 +1,15 @@
-import io
-import zipfile
-
 import pytest
 
 from core.errors import UnreadableError
 from ingestion.readers import formats
 from ingestion.readers.context import Context
+from tests.support.files import zipped
 
 NAMESPACES = (
     'xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
     'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
     'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" xmlns:v="urn:schemas-microsoft-com:vml"'
 )
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def word(body, **parts):

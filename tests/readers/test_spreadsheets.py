@@ -10,6 +10,7 @@ import xlwt
 from core.errors import UnreadableError
 from ingestion.readers import formats
 from ingestion.readers.context import Context
+from tests.support.files import zipped
 
 DOCUMENTS = Path(__file__).parents[2].parent / "shared" / "data" / "documents"
 CELLS = [(0.125, "0.0%"), (1200, '"$"#,##0.00'), (45356, "d mmm yyyy"), (123, "00000"), (True, ""), (0.1 + 0.2, "")]
@@ -22,14 +23,6 @@ def parse(name, data):
 
 def texts(parsed):
     return [block.text for block in parsed.blocks]
-
-
-def zipped(parts):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def xlsx(fill):
