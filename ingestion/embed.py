@@ -6,15 +6,13 @@ from core.progress import Progress
 from core.system import require_space
 from core.workspace import Workspace
 
-_OPTIMIZE_EVERY = 50_000  # vectors, so that neither one step's work nor the part without HNSW grows without bound
-
 
 def embed_pending(workspace: Workspace, generation: Generation, progress: Progress) -> int:
     """Returns when no chunk is pending, with the number of texts that this call embedded."""
     catalog, index = workspace.catalog, workspace.index(generation)
-    index.catch_up()
+    index.keep_up()
     encoder = workspace.encoder(generation.recipe)
-    done = embedded = optimized = 0
+    done = embedded = 0
     while True:
         # Jobs take turns, so that two never embed the same chunks.
         with catalog.exclusive(f"embedding-{generation.id}"):
@@ -32,9 +30,6 @@ def embed_pending(workspace: Workspace, generation: Generation, progress: Progre
             with catalog.write() as connection:
                 done += chunks.set_vectors(connection, generation.id, dict(zip(digests, vectors, strict=True)))
         embedded += len(texts)
-        index.catch_up()
-        if done - optimized >= _OPTIMIZE_EVERY:
-            index.optimize()
-            optimized = done
+        index.keep_up()
     index.optimize()
     return embedded

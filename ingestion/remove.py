@@ -1,15 +1,15 @@
 """Removes documents on purpose. The user's files are never touched; Quoth's copy of an upload is erased."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 
 from core.catalog import collections, documents
 from core.catalog.documents import Document
 from core.errors import QuothError, UsageError
+from core.index.index import RetiredError
 from core.workspace import Workspace
 from ingestion.plan import as_text, is_within, location_of
-from ingestion.writer import Writer
 
 
 def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) -> list[str]:
@@ -19,9 +19,9 @@ def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) ->
         stored = documents.every(connection, collection.id)
         chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
         documents.remove(connection, list(chosen))
-    with _after_removal():
+    with _after_removal(), suppress(RetiredError):
         workspace.erase_deleted()
-        Writer(workspace, name).apply(collection)
+        workspace.index(collection.generation).catch_up()
     return list(chosen.values())
 
 

@@ -90,7 +90,7 @@ class Writer:
 
     def apply(self, collection: Collection) -> None:
         with suppress(RetiredError):
-            self._workspace.index(collection.generation).catch_up()
+            self._workspace.index(collection.generation).keep_up()
         self._applied = time.monotonic()
 
     def _warn_of_unused_settings(self, collection: Collection) -> None:

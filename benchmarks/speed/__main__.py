@@ -15,6 +15,7 @@ import pytrec_eval
 from benchmarks.common import QUOTH, arguments, open_quoth, print_header, print_row
 from benchmarks.memory import measure
 from benchmarks.speed.corpora import FOLDER, Corpora
+from benchmarks.speed.growth import growth
 from benchmarks.speed.systems import SYSTEMS, cold_seconds, fill_once, index_of, install_peers, trial
 from benchmarks.speed.trial import read_rows
 from core.catalog import chunks
@@ -138,7 +139,14 @@ def rerank(corpora: Corpora) -> None:
         print_row(row)
 
 
-PARTS = {"ingest": ingest, "keyword-first": keyword_first, "search": search, "scale": scale, "rerank": rerank}
+PARTS = {
+    "ingest": ingest,
+    "keyword-first": keyword_first,
+    "search": search,
+    "growth": growth,
+    "scale": scale,
+    "rerank": rerank,
+}
 
 if __name__ == "__main__":
     data, wanted = arguments(__doc__, PARTS)

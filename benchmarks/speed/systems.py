@@ -30,7 +30,7 @@ def index_of(system: str, corpus: Path) -> Path:
 def trial(system: str, task: str, corpus: Path) -> dict[str, Any]:
     folder = index_of(system, corpus)
     if task in ("ingest", "fill"):
-        shutil.rmtree(folder, ignore_errors=True)
+        clear(system, corpus)
     python = _PEERS_PYTHON if system in PEERS else sys.executable
     command = [str(part) for part in (python, "-m", "benchmarks.speed.trial", system, task, folder, corpus)]
     output = subprocess.run(command, cwd=Path(__file__).parents[2], check=True, stdout=subprocess.PIPE).stdout
@@ -39,9 +39,18 @@ def trial(system: str, task: str, corpus: Path) -> dict[str, Any]:
 
 
 def fill_once(system: str, corpus: Path) -> None:
-    if not (done := index_of(system, corpus).with_suffix(".filled")).exists():
+    if not _mark(system, corpus).exists():
         trial(system, "fill", corpus)
-        done.touch()
+        _mark(system, corpus).touch()
+
+
+def clear(system: str, corpus: Path) -> None:
+    _mark(system, corpus).unlink(missing_ok=True)
+    shutil.rmtree(index_of(system, corpus), ignore_errors=True)
+
+
+def _mark(system: str, corpus: Path) -> Path:
+    return index_of(system, corpus).with_suffix(".filled")
 
 
 def cold_seconds(system: str, corpus: Path) -> float:

@@ -33,6 +33,12 @@ def read_rows(corpus: Path) -> Rows:
     return rows
 
 
+def peak_mb() -> float:
+    if sys.platform == "linux":  # where `ru_maxrss` starts at the peak of the parent process
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 10**6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 10**6
+
+
 def run(name: str, task: str, folder: Path, corpus: Path) -> dict[str, Any]:
     system: System = importlib.import_module(f"benchmarks.speed.with_{name}").Trial(folder)
     queries = json.loads((corpus / "queries.json").read_text())
@@ -53,8 +59,7 @@ def run(name: str, task: str, folder: Path, corpus: Path) -> dict[str, Any]:
         began = time.perf_counter()
         rankings[key] = system.search(query)
         latencies.append(1000 * (time.perf_counter() - began))
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
-    return {"seconds": seconds, "ms": float(np.median(latencies)), "rankings": rankings, "megabytes": megabytes}
+    return {"seconds": seconds, "ms": float(np.median(latencies)), "rankings": rankings, "megabytes": peak_mb()}
 
 
 if __name__ == "__main__":

@@ -2,20 +2,24 @@
 
 from itertools import groupby
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from benchmarks.speed.trial import Rows
 from core.catalog import chunks, collections, documents
 from core.catalog.documents import Document
 from core.chunks import Chunk, Span
 from core.documents import Kind, Place
+from core.progress import silent
 from core.settings import Settings
 from core.text.language import ENGLISH
+from ingestion.embed import embed_pending
 from ingestion.recipes import wanted_recipe
 from ingestion.writer import Writer
 from quoth import Quoth
 
-_STEP = 50_000  # chunks between builds of HNSW, as in an ingestion job
+_AT_ONCE = 1000  # chunks
 
 
 class Trial:
@@ -28,19 +32,24 @@ class Trial:
         self.quoth.ingest(corpus / "files")
 
     def fill(self, rows: Rows, vectors: Any) -> None:
+        """In a job's order: every chunk by keyword, and then the vectors, from a stand-in for the encoder."""
         workspace = self.quoth.workspace
-        collection = Writer(workspace, self.quoth.name).collection()
-        for start in range(0, len(rows), _STEP):
+        writer = Writer(workspace, self.quoth.name)
+        collection = writer.collection()
+        for start in range(0, len(rows), _AT_ONCE):
             with workspace.catalog.write() as connection:
                 collections.note_language(connection, collection, ENGLISH)
-                numbered = enumerate(rows[start : start + _STEP], start)
+                numbered = enumerate(rows[start : start + _AT_ONCE], start)
                 for source, group in groupby(numbered, key=lambda row: row[1][0]):
-                    made = {at: _chunk(text, at) for at, (_, text) in group}
-                    location = f"text:{min(made)}"
+                    made = [_chunk(text, at) for at, (_, text) in group]
+                    location = f"text:{made[0].start}"
                     stored = documents.add(connection, collection.id, Document(location, location, source), [])
-                    known = {chunk.digest: vectors[at].tobytes() for at, chunk in made.items()}
-                    chunks.add(connection, collection.generation.id, stored.id, list(made.values()), known)
-            workspace.index(collection.generation).optimize()
+                    chunks.add(connection, collection.generation.id, stored.id, made, {})
+            writer.apply(collection)
+        known = {text: at for at, (_, text) in enumerate(rows)}
+        stand_in = SimpleNamespace(at_once=_AT_ONCE, embed_documents=lambda texts: vectors[[*map(known.get, texts)]])
+        with patch.object(workspace, "encoder", lambda _: stand_in):
+            embed_pending(workspace, collection.generation, silent)
         self.quoth.close()
 
     def open(self) -> None:

@@ -21,8 +21,9 @@ from core.index.points import changed_points
 from core.index.shard import ENGINE, Shard, copy_closed
 from core.system import child_command, require_space, write_atomically
 
-# Below this many dense vectors outside HNSW, comparing with each takes about a millisecond.
-OPTIMIZE_AFTER = 10_000
+# Both count writes of points. A new chunk is written twice: by keyword, and then with its dense vector.
+OPTIMIZE_AFTER = 20_000  # at the end of a job; below it, comparing with each vector takes a few milliseconds
+STEP = 50_000  # during one, since what is not built is held in memory and read again whenever the shard opens
 _BATCH = 500
 
 log = logging.getLogger("quoth")
@@ -51,6 +52,7 @@ class Index:
         self._lease = lease(home, generation.id, self._close_shard)
         self._shard: Shard | None = None
         self._state = _State("", "")
+        self._step = STEP
 
     @contextmanager
     def current(self) -> Iterator[Shard]:
@@ -69,39 +71,61 @@ class Index:
         with self.current():
             pass
 
+    def keep_up(self) -> None:
+        _, target = self._look_up()
+        while True:
+            with self._lease.hold():
+                shard, _ = self._open()
+                if self._state.cursor < target:
+                    self._apply_batch(shard)
+            if self._state.unoptimized >= self._step:
+                self._build(self._step)
+            if self._state.cursor >= target:
+                return
+
     def optimize(self, *, after: int = OPTIMIZE_AFTER) -> None:
-        """Builds HNSW on a copy in a child process, while this shard goes on answering."""
-        with suppress(Timeout), FileLock(self._folder.with_suffix(".optimizing"), blocking=False):
-            copy = self._folder / f"copy-{uuid4().hex}"
-            with self.current():
-                self._sweep("copy-*")
-                if self._state.unoptimized < after:
-                    return
-                copied = self._state
-                original = self._folder / copied.shard
-                require_space(self._folder, 3 * sum(path.stat().st_size for path in original.rglob("*")))
-                self._close_shard()
-                copy_closed(original, copy)
-            log.info("Building the HNSW graph. Searches go on meanwhile.")
-            if subprocess.run(child_command("core.index.shard", copy), capture_output=True).returncode:
-                log.warning("The HNSW graph could not be built, so searches compare with every vector.")
-            else:
-                with self.current():
-                    self._close_shard()
-                    name = copy.rename(self._folder / f"shard-{uuid4().hex}").name
-                    self._save(replace(copied, shard=name, unoptimized=0))
-            self._sweep("copy-*")
-            self.catch_up()
+        self.keep_up()
+        self._build(after)
+        self.catch_up()
 
     def close(self) -> None:
         self._lease.release()
 
-    def _open(self) -> tuple[Shard, int]:
+    def _build(self, after: int) -> None:
+        """Builds HNSW and the keyword index on a copy in a child process, while this shard goes on answering."""
+        with suppress(Timeout), FileLock(self._folder.with_suffix(".optimizing"), blocking=False):
+            self._sweep("copy-*")
+            copy = self._folder / f"copy-{uuid4().hex}"
+            with self._lease.hold():
+                self._open()
+                if (copied := self._state).unoptimized < after:
+                    return
+                original = self._folder / copied.shard
+                require_space(self._folder, 3 * sum(path.stat().st_size for path in original.rglob("*")))
+                self._close_shard()
+                copy_closed(original, copy)
+            log.info("Building a faster index. Searches go on meanwhile.")
+            if subprocess.run(child_command("core.index.shard", copy), capture_output=True).returncode:
+                log.warning("The faster index could not be built, so searches compare with every vector.")
+                self._step = copied.unoptimized + STEP  # or every batch would try again
+                self._sweep("copy-*")
+                return
+            with self._lease.hold():
+                self._look_up()
+                self._close_shard()
+                name = copy.rename(self._folder / f"shard-{uuid4().hex}").name
+                self._save(replace(copied, shard=name, unoptimized=0))
+            self._step = STEP
+
+    def _look_up(self) -> tuple[str, int]:
+        """The catalog's epoch and its last change."""
         with self._catalog.read() as connection:
             if self._generation.id not in collections.generation_ids(connection):
                 raise RetiredError
-            current_epoch = epoch(connection)
-            last_change = chunks.last_change(connection, self._generation.id)
+            return epoch(connection), chunks.last_change(connection, self._generation.id)
+
+    def _open(self) -> tuple[Shard, int]:
+        current_epoch, last_change = self._look_up()
         if self._shard is None or self._state.epoch != current_epoch:
             self._close_shard()
             self._shard = self._load(current_epoch, last_change) or self._create(current_epoch)
@@ -132,7 +156,7 @@ class Index:
         if not changed:
             raise RetiredError
         shard.write(changed.points, changed.deleted)
-        unoptimized = self._state.unoptimized + sum(point.dense is not None for point in changed.points)
+        unoptimized = self._state.unoptimized + len(changed.points)
         self._save(replace(self._state, cursor=changed.cursor, unoptimized=unoptimized))
 
     def _save(self, state: _State) -> None:

@@ -25,6 +25,9 @@ class AnyIndex(Protocol):
 
     def catch_up(self) -> None: ...
 
+    def keep_up(self) -> None:
+        """Catches up as a job does, which also takes the time for a step of building when one is due."""
+
     def optimize(self, *, after: int = ...) -> None:
         """Upkeep at the end of a job."""
 

@@ -59,6 +59,9 @@ class ServerIndex:
         with self.current():
             pass
 
+    def keep_up(self) -> None:
+        self.catch_up()
+
     def optimize(self, *, after: int = 0) -> None:
         """The server builds HNSW by itself. What is left is to erase what it missed while it was down."""
         self.catch_up()

@@ -17,8 +17,8 @@ from core.text.bm25 import SparseVector
 ENGINE = "0.9.0"  # the qdrant-edge-py that is pinned; a shard of any other is built again
 
 _SEGMENT_VECTORS = 200_000  # bounds the time and memory of one step of building HNSW
-# The largest files of a built segment, which Edge never changes.
-_WRITTEN_ONCE = ("matrix.dat", "quantized.data", "inverted_index.dat", "links_compressed.bin")
+# The largest files of a segment, which Edge never changes once it has built it.
+_WRITTEN_ONCE = ("matrix.dat", "quantized.data", "inverted_index.dat", "links_compressed.bin", "page_*.dat")
 
 Scores = dict[int, float]
 
@@ -39,7 +39,8 @@ class Shard:
     def create(cls, folder: Path, dimension: int) -> Self:
         folder.mkdir(parents=True)
         # HNSW is walked on int8 copies of the vectors. The whole ones stay on disk, and order the last few.
-        int8 = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Cached)
+        # Not `Cached`: Edge drops the page cache when it closes, and would read the copies again a page at a time.
+        int8 = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Pinned)
         dense = edge.EdgeVectorParams(dimension, edge.Distance.Dot, quantization_config=int8, memory=edge.Memory.Cold)
         config = edge.EdgeConfig(
             vectors={"dense": dense},
@@ -92,9 +93,11 @@ class Shard:
 
 def copy_closed(original: Path, copy: Path) -> None:
     """Links what cannot change, so that searches do not wait while a large shard is copied."""
+    built = [matrix.parents[1] for matrix in original.glob("segments/*/*/matrix.dat")]
+    fixed = {path for segment in built for name in _WRITTEN_ONCE for path in segment.rglob(name)}
 
     def copy_file(source: str, target: str) -> None:
-        if Path(source).name in _WRITTEN_ONCE:
+        if Path(source) in fixed:
             with suppress(OSError):  # not every file system has links
                 return os.link(source, target)
         shutil.copy(source, target)

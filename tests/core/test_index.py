@@ -2,13 +2,17 @@ import json
 import random
 import shutil
 import sqlite3
+import sys
+import zlib
 from importlib.metadata import version
+from itertools import pairwise
 
 import bm25s
 import numpy as np
 import pytest
 
-from core.index.shard import ENGINE, Point, Shard
+from core.index import index
+from core.index.shard import ENGINE, Point, Shard, copy_closed
 from core.text import bm25
 from core.text.analyzer import document_terms
 from quoth import QuothError, Text
@@ -92,21 +96,87 @@ def test_optimizing_swaps_in_a_shard_that_answers_the_same(quoth, docs, home):
     assert swapped not in shards
 
 
-def test_hnsw_finds_nearly_what_an_exact_search_finds(tmp_path):
-    rng = np.random.default_rng(0)
+@pytest.fixture
+def builds(monkeypatch):
+    """How many writes each step of building took on, with steps of ten."""
+    taken = []
+
+    def note_and_copy(original, copy):
+        taken.append(json.loads((original.parent / "state.json").read_text())["unoptimized"])
+        copy_closed(original, copy)
+
+    monkeypatch.setattr(index, "STEP", 10)
+    monkeypatch.setattr(index, "_BATCH", 5)
+    monkeypatch.setattr(index, "copy_closed", note_and_copy)
+    return taken
+
+
+PARTS = [Text(f"part{number}", f"Replace part{number} each year.") for number in range(22)]
+
+
+def test_a_job_builds_in_steps_from_its_keyword_stage_on(builds, open_quoth):
+    before_embedding = []
+
+    def progress(stage, done, total):
+        if stage == "Embedding" and not done:
+            before_embedding.extend(builds)
+
+    quoth = open_quoth()
+    quoth.ingest_texts(PARTS, progress=progress)
+    assert len(before_embedding) >= 1
+    assert len(builds) >= 3
+    assert max(builds) < 10 + 5
+    assert found(quoth, "part7")[0] == "part7"
+    assert len(quoth.search("part", mode="dense", k=30).hits) == len(PARTS)
+
+
+def test_a_step_that_fails_is_not_tried_again_with_every_batch(builds, open_quoth, home, monkeypatch, caplog):
+    monkeypatch.setattr(index, "child_command", lambda *_: [sys.executable, "-c", "raise SystemExit(1)"])
+    quoth = open_quoth()
+    quoth.ingest_texts(PARTS)
+    assert "could not be built" in caplog.text
+    assert all(later - earlier >= 10 for earlier, later in pairwise(builds))
+    assert found(quoth, "part7")[0] == "part7"
+    assert not list(home.glob("indexes/*/copy-*"))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A closed shard with HNSW, and its vectors."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("built") / "shard"
     vectors = (rng.normal(size=(8000, 12)) @ rng.normal(size=(12, 384))).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    shard = Shard.create(tmp_path / "shard", 384)
-    shard.write([Point(number, number, {}, vector) for number, vector in enumerate(vectors)], [])
+    shard = Shard.create(folder, 384)
+    shard.write([Point(number, number, {number % 50: 1.0}, vector) for number, vector in enumerate(vectors)], [])
     shard.optimize()
-    assert list((tmp_path / "shard").rglob("graph.bin"))
-    shared = 0
+    shard.close()
+    return folder, vectors
+
+
+def test_hnsw_finds_nearly_what_an_exact_search_finds(built):
+    folder, vectors = built
+    assert list(folder.rglob("graph.bin"))
+    shard, shared = Shard.load(folder), 0
     for query in vectors[:20]:
         truth = set(np.argsort(-(vectors @ query))[:10].tolist())
         assert set(shard.dense(query, 10, None, exact=True)) == truth
         shared += len(truth & set(shard.dense(query, 10, None, exact=False)))
     shard.close()
     assert shared >= 196
+
+
+def test_edge_never_changes_the_files_that_a_copy_shares(built, tmp_path):
+    folder, vectors = built
+    copy_closed(folder, tmp_path / "copy")
+    shared = [path for path in folder.rglob("*") if path.is_file() and path.stat().st_nlink > 1]
+    assert {"matrix.dat", "inverted_index.dat", "page_0.dat"} <= {path.name for path in shared}
+    before = [zlib.crc32(path.read_bytes()) for path in shared]
+    shard = Shard.load(tmp_path / "copy")
+    overwritten_and_new = [*range(500), *range(9000, 9500)]
+    shard.write([Point(number, 1, {77: 1.0}, vectors[0]) for number in overwritten_and_new], range(500, 2500))
+    shard.optimize()
+    shard.close()
+    assert [zlib.crc32(path.read_bytes()) for path in shared] == before
 
 
 def test_a_damaged_catalog_is_named(open_quoth, home):
