@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from core.endpoints import endpoint, host
-from core.errors import LLMError, first_line
+from core.endpoints import endpoint, host, refusal, without_key
+from core.errors import LLMError
 from core.settings import LLMSettings
 
 _RETRIES = 2  # the client's own, with back-off, for a 429, a 5xx or a time-out before the reply begins
@@ -51,14 +51,16 @@ class LLM:
                 "Try again, or raise llm.timeout."
             ) from error
         except openai.APIStatusError as error:
-            raise LLMError(self._refusal(error)) from error
+            remedy = "Check the server's log, llm.model and llm.context_tokens."
+            raise LLMError(f"The LLM at {self._host} {refusal(error, self._client.api_key, 'llm', remedy)}") from error
         except (openai.APIConnectionError, httpx2.TransportError) as error:
             raise LLMError(
                 f"Cannot reach the LLM at {self._host}. Start it, check llm.base_url, or unset llm.model to "
                 "have Quoth quote instead."
             ) from error
         except (openai.APIError, ValueError) as error:
-            raise LLMError(f"The LLM at {self._host} failed: {self._safe(error)}. Try again.") from error
+            cause = without_key(error, self._client.api_key)
+            raise LLMError(f"The LLM at {self._host} failed: {cause}. Try again.") from error
         self._require_whole(finish_reason, prompt_tokens, messages)
 
     def _begin(self, messages: Any) -> Any:
@@ -85,30 +87,20 @@ class LLM:
             raise LLMError("The answer reached its length limit. Raise llm.max_tokens, or ask for less.")
         if finish_reason == "content_filter":
             raise LLMError(f"The content filter at {self._host} stopped the answer. Ask in other words.")
-        # Ollama drops the start of a long prompt and answers 200. The only sign is a count at its window,
-        # a power of two, for a text that would make more tokens than that.
-        window = 1 << max(prompt_tokens - 1, _SMALLEST_WINDOW - 1).bit_length()
-        cut = window - prompt_tokens <= 1 and estimate_tokens(messages) > window
-        if cut or 0 <= self.settings.context_tokens - prompt_tokens <= 1:
+        if was_cut(messages, prompt_tokens) or 0 <= self.settings.context_tokens - prompt_tokens <= 1:
             raise LLMError(
                 f"The server read only {prompt_tokens} tokens of the prompt, so this answer may miss evidence. "
                 "Set llm.context_tokens to less than the server's window, or give it a larger one."
             )
 
-    def _refusal(self, error: Any) -> str:
-        remedy = {
-            401: "Check llm.api_key.",
-            403: "Check llm.api_key.",
-            404: "Check llm.model, and that llm.base_url ends as the server expects, often in /v1.",
-            429: "It is busy or the quota is spent; try again later.",
-        }.get(error.status_code, "Check the server's log, llm.model and llm.context_tokens.")
-        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        return f"The LLM at {self._host} answered {error.status_code} ({self._safe(Exception(said))}). {remedy}"
 
-    def _safe(self, error: Exception) -> str:
-        """Servers quote a wrong key back."""
-        key = self._client.api_key
-        return first_line(Exception(str(error).replace(key, "…") if key != "none" else error))
+def was_cut(messages: Messages, prompt_tokens: int) -> bool:
+    """Ollama drops the start of a long prompt and answers 200.
+
+    The only sign is a count at its window, a power of two, for a text that would make more tokens than that.
+    """
+    window = 1 << max(prompt_tokens - 1, _SMALLEST_WINDOW - 1).bit_length()
+    return window - prompt_tokens <= 1 and estimate_tokens(messages) > window
 
 
 def estimate_tokens(messages: Messages) -> int:

@@ -1,11 +1,24 @@
-"""Where an OpenAI-compatible server is, and which key it may be sent."""
+"""Where an OpenAI-compatible server is, which key it may be sent, and what its refusals mean."""
 
 import os
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from core.errors import first_line
 from core.settings import EmbeddingSettings, LLMSettings
 
+if TYPE_CHECKING:
+    import openai
+
 OPENAI = "https://api.openai.com/v1"
+
+_NO_KEY = "none"  # the client refuses an empty key
+_REMEDIES = {
+    401: "Check {0}.api_key.",
+    403: "Check {0}.api_key.",
+    404: "Check {0}.model, and that {0}.base_url ends as the server expects, often in /v1.",
+    429: "It is busy or the quota is spent; try again later.",
+}
 
 
 def endpoint(settings: LLMSettings | EmbeddingSettings) -> tuple[str, str]:
@@ -15,9 +28,21 @@ def endpoint(settings: LLMSettings | EmbeddingSettings) -> tuple[str, str]:
     if settings.api_key:
         return address, settings.api_key.get_secret_value()
     key = os.environ.get("OPENAI_API_KEY") if address in (ambient, OPENAI) else None
-    return address, key or "none"  # the client refuses an empty key
+    return address, key or _NO_KEY
 
 
 def host(settings: LLMSettings | EmbeddingSettings) -> str:
     """For messages: an address may hold a password."""
     return urlsplit(endpoint(settings)[0]).netloc.rpartition("@")[2]
+
+
+def without_key(said: object, key: str) -> str:
+    """The first line of what a server said. Servers quote a wrong key back."""
+    return first_line(Exception(said if key == _NO_KEY else str(said).replace(key, "…")))
+
+
+def refusal(error: "openai.APIStatusError", key: str, section: str, remedy: str = "Check the server's log.") -> str:
+    """Follows the server's name in a message. `remedy` is for a status that does not point to a setting."""
+    said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+    remedy = _REMEDIES.get(error.status_code, remedy).format(section)
+    return f"answered {error.status_code} ({without_key(said or 'no reason given', key)}). {remedy}"

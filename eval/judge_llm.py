@@ -10,9 +10,9 @@ import openai
 from pydantic import BaseModel
 from ragas.llms.base import InstructorBaseRagasLLM
 
-from answering.llm import Messages, client_options, estimate_tokens
-from core.endpoints import host
-from core.errors import LLMError, first_line
+from answering.llm import Messages, client_options, was_cut
+from core.endpoints import host, refusal
+from core.errors import LLMError
 from core.settings import LLMSettings
 from eval.answer_cases import Unscored
 from eval.json_reply import json_object
@@ -21,13 +21,6 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _ASK_AGAIN = "That is not JSON of the required schema, with 0 or 1 for each verdict. Reply with that JSON alone."
 _YES_OR_NO = ("verdict", "attributed", "noncommittal")
-_SMALLEST_WINDOW = 512
-_REMEDIES = {
-    401: "Check judge.api_key.",
-    403: "Check judge.api_key.",
-    404: "Check judge.model, and that judge.base_url ends as the server expects, often in /v1.",
-    429: "It is busy or the quota is spent; try again later.",
-}
 
 
 class JudgeFailure(LLMError):
@@ -86,13 +79,14 @@ class JudgeLLM(InstructorBaseRagasLLM):
             away = f"{self._who} cannot be reached. Start it, check judge.base_url, or unset judge.model."
             raise JudgeFailure(Unscored.JUDGE_DOWN, away) from error
         except openai.APIStatusError as error:
-            raise self._refusal(error) from error
+            reason = Unscored.JUDGE_DOWN if error.status_code in (401, 403, 404) else Unscored.JUDGE_ERROR
+            raise JudgeFailure(reason, f"{self._who} {refusal(error, self._client.api_key, 'judge')}") from error
         except (openai.APIError, ValueError, AttributeError, LookupError, TypeError) as error:
             strange = f"{self._who} did not send a chat completion. Check judge.base_url."
             raise JudgeFailure(Unscored.JUDGE_ERROR, strange) from error
         if choice.finish_reason == "length":
             raise JudgeFailure(Unscored.JUDGE_CUT_OFF, f"{self._who} reached its length limit. Raise judge.max_tokens.")
-        if _was_cut(messages, prompt_tokens or 0):
+        if was_cut(messages, prompt_tokens or 0):
             cut = f"{self._who} read only {prompt_tokens} tokens of the prompt. Give it a larger window."
             raise JudgeFailure(Unscored.JUDGE_CUT_OFF, cut)
         return text
@@ -114,20 +108,3 @@ class JudgeLLM(InstructorBaseRagasLLM):
                 self._options[refused] = None
                 if refused == "max_tokens":
                     self._options.setdefault("max_completion_tokens", self._settings.max_tokens)
-
-    def _refusal(self, error: openai.APIStatusError) -> JudgeFailure:
-        said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
-        if self._client.api_key != "none":  # servers quote a wrong key back
-            said = said.replace(self._client.api_key, "…")
-        status = error.status_code
-        return JudgeFailure(
-            Unscored.JUDGE_DOWN if status in (401, 403, 404) else Unscored.JUDGE_ERROR,
-            f"{self._who} answered {status} ({first_line(Exception(said))}). "
-            + _REMEDIES.get(status, "Check the server's log."),
-        )
-
-
-def _was_cut(messages: Messages, prompt_tokens: int) -> bool:
-    """Ollama drops the start of a long prompt. The only sign is a count at its window, a power of two."""
-    window = 1 << max(prompt_tokens - 1, _SMALLEST_WINDOW - 1).bit_length()
-    return window - prompt_tokens <= 1 and estimate_tokens(messages) > window

@@ -7,8 +7,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from core.catalog.database import batches
-from core.endpoints import endpoint, host
-from core.errors import ModelError, first_line
+from core.endpoints import endpoint, host, refusal, without_key
+from core.errors import ModelError
 from core.models import defaults, hub
 from core.models.network import Floats, Input, Model, Traits
 from core.settings import EmbeddingSettings
@@ -61,15 +61,15 @@ class _ServedNetwork:
     def _request(self, texts: list[str]) -> list[Floats]:
         import openai
 
+        who, key = f"The embeddings server at {host(self._settings)}", self._client.api_key
         try:
             reply = self._client.embeddings.create(model=str(self._settings.model), input=texts)
             by_index = {item.index: np.array(item.embedding, np.float32) for item in reply.data}
             return [by_index[index] for index in range(len(texts))]
+        except openai.APIStatusError as error:
+            raise ModelError(f"{who} {refusal(error, key, 'embeddings')}") from None
         except openai.APIError as error:
-            cause = first_line(Exception(str(error).replace(self._client.api_key, "…")))  # servers quote a key back
+            cause = without_key(error, key)
         except (AttributeError, KeyError, TypeError, ValueError):
             cause = "its reply does not hold a vector for each text"
-        raise ModelError(
-            f"The embeddings server at {host(self._settings)} failed: {cause}. "
-            "Check it and the `embeddings` settings, then run this again."
-        )
+        raise ModelError(f"{who} failed: {cause}. Check it and the `embeddings` settings, then run this again.")

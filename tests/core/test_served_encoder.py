@@ -43,7 +43,14 @@ def test_old_vectors_are_never_mixed_with_another_models(open_served, open_quoth
     assert found(open_served(), "z", mode="dense")[0] == "docs/b.txt"
 
 
-@pytest.mark.parametrize(("fault", "cause"), [(Reply("no s3cret", status=401), "401"), ([], "failed")])
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Reply("no s3cret", status=401), r"401 .* Check embeddings\.api_key"),
+        (Reply("", status=404), r"404 .* embeddings\.base_url ends as the server expects"),
+        ([], "failed"),
+    ],
+)
 def test_a_fault_is_named_and_the_next_run_goes_on(open_served, docs, server, fault, cause):
     server.say(lambda body: fault if "zz" in body["input"][0] else counting("qxzjw")(body))
     with pytest.raises(QuothError, match=cause) as raised:
