@@ -21,6 +21,7 @@ from core.errors import QuothError, first_line
 from core.settings import CatalogSettings
 from core.system import require_space
 from core.text.wording import counted
+from quoth.tokens import keep_refusals
 
 _SETTINGS = "quoth.toml"
 _FOLDERS = (f"{uploads.FOLDER}/waiting", "runs")
@@ -113,6 +114,8 @@ def _restore_rows(backup: Catalog, home: Path, storage: CatalogSettings, unpacke
             )
         _unpack_uploads(unpacked, uploads.open_store(home, storage, catalog))
         replaced = epoch(writing)
+        with backup.write() as restored:
+            keep_refusals(writing, restored)
         copy_rows(backup, catalog, writing)
         _succeed(writing, replaced)
 
@@ -120,6 +123,12 @@ def _restore_rows(backup: Catalog, home: Path, storage: CatalogSettings, unpacke
 def _restore_file(backup: Catalog, home: Path, storage: CatalogSettings, unpacked: Path) -> None:
     with backup.write() as writing:
         _succeed(writing, _epoch_in(home))
+    if (home / FILE_NAME).exists():
+        try:
+            with closing(Catalog(home)) as catalog, catalog.read() as present, backup.write() as restored:
+                keep_refusals(present, restored)
+        except QuothError:
+            log.warning("The present catalog cannot be read, so tokens are as in the backup. See `quoth token list`.")
     try:
         _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
     except sqlite3.OperationalError as error:

@@ -110,6 +110,16 @@ class Tokens:
         return _grant(row) if row else None
 
 
+def keep_refusals(present: Connection, restored: Connection) -> None:
+    """Whoever the present catalog keeps out, the one that replaces it keeps out too."""
+    for row in present.execute(select(tokens).where(tokens.c.revoked.is_not(None))).mappings():
+        if not restored.execute(update(tokens).filter_by(digest=row["digest"]).values(revoked=row["revoked"])).rowcount:
+            # A later restore may be of a backup in which it is live.
+            restored.execute(insert(tokens).values({name: value for name, value in row.items() if name != "id"}))
+    if _required(present):
+        _require(restored, True)
+
+
 def _digest(secret: str) -> bytes:
     """A secret is 256 random bits, so a slow or salted hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()

@@ -15,6 +15,7 @@ from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.originals import State, find_original
+from quoth.tokens import Tokens
 from tests.support.commands import run, run_json
 from tests.support.files import found, write
 from tests.support.stores import add, hits, upload
@@ -62,6 +63,19 @@ def test_a_home_moves_from_sqlite_to_postgres_and_back(quoth, open_quoth, open_h
         assert find_original(moved, citation).path.read_bytes() == PUMP
         add(moved, new="The valve is red.")
         assert moved.search("valve", mode="keyword").hits[0].passage.id == 3  # 2 was that of the fan
+
+
+def test_a_restore_lets_in_nobody_who_was_kept_out(open_quoth, catalog_settings, home, tmp_path):
+    quoth = open_quoth(catalog=catalog_settings)
+    tokens, storage = Tokens(quoth), quoth.settings.catalog
+    back_up(home, tmp_path / "open.zip", storage)
+    kept, leaked = tokens.create("kept"), tokens.create("leaked")
+    back_up(home, tmp_path / "locked.zip", storage)
+    tokens.revoke("leaked")
+
+    for backup, admits_kept in (("locked.zip", True), ("open.zip", False), ("locked.zip", True)):
+        restore(home, tmp_path / backup, storage, replace=True)
+        assert (tokens.admit(""), tokens.admit(leaked), bool(tokens.admit(kept))) == (None, None, admits_kept)
 
 
 def test_a_restore_over_postgres_is_whole_or_nothing_and_reaches_every_host(open_host, tmp_path):
