@@ -4,9 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
+from benchmarks.common import arguments, print_header, print_row, read_rows
 from benchmarks.score_store import open_remembering
-from core.settings import ModelSettings, Settings
 from eval import tuning
 from eval.datasets import Dataset, load_dataset
 from eval.retrieval import SYSTEMS, evaluate_retrieval
@@ -28,12 +27,6 @@ def table(quoth: Quoth, data: Path, names: list[str], limit: int | None = None) 
         print_row([name, *rows[-1]])
     if len(rows) > 1:
         print_row(["mean", *map(fmean, zip(*rows, strict=True))])
-
-
-def float32(_: Quoth, data: Path) -> None:
-    """What int8 costs: the development sets again, with the models as their makers run them."""
-    with Quoth(Settings(home=CACHE / "float32", models=ModelSettings(runtime="torch"))) as quoth:
-        table(quoth, data, DEVELOPMENT)
 
 
 def filings(quoth: Quoth, data: Path) -> None:
@@ -88,7 +81,7 @@ PARTS: dict[str, Callable[[Quoth, Path], None]] = {
 }
 
 if __name__ == "__main__":
-    folder, wanted = arguments(__doc__, PARTS, on_request=["float32"])
+    folder, wanted = arguments(__doc__, PARTS)
     with open_remembering() as opened:
         for part in wanted:
-            (PARTS | {"float32": float32})[part](opened, folder)
+            PARTS[part](opened, folder)
