@@ -6,13 +6,15 @@ from core.progress import Progress
 from core.system import require_space
 from core.workspace import Workspace
 
+_APPLY_EVERY = 500  # vectors; applying takes the index from a chat, and a search applies this many in a moment
+
 
 def embed_pending(workspace: Workspace, generation: Generation, progress: Progress) -> int:
     """Returns when no chunk is pending, with the number of texts that this call embedded."""
     catalog, index = workspace.catalog, workspace.index(generation)
     index.keep_up()
     encoder = workspace.encoder(generation.recipe)
-    done = embedded = 0
+    done = embedded = applied = 0
     while True:
         # Jobs take turns, so that two never embed the same chunks.
         with catalog.exclusive(f"embedding-{generation.id}"):
@@ -30,6 +32,8 @@ def embed_pending(workspace: Workspace, generation: Generation, progress: Progre
             with catalog.write() as connection:
                 done += chunks.set_vectors(connection, generation.id, dict(zip(digests, vectors, strict=True)))
         embedded += len(texts)
-        index.keep_up()
+        if done - applied >= _APPLY_EVERY:
+            index.keep_up()
+            applied = done
     index.optimize()
     return embedded

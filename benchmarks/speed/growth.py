@@ -52,11 +52,13 @@ def _ask_until(job: Future[None], quoth: Quoth, queries: list[str]) -> list[floa
 
 
 def _peak_of_building(job: Future[None]) -> int:
+    """On Linux without the files that a step maps, whose pages the system can take back."""
     peak = 0
     while not job.done():
         with suppress(psutil.NoSuchProcess):
             for process in psutil.Process().children(recursive=True):
                 if "core.index.shard" in process.cmdline():
-                    peak = max(peak, process.memory_info().rss)
+                    memory = process.memory_info()
+                    peak = max(peak, memory.rss - getattr(memory, "shared", 0))
         time.sleep(0.25)
     return peak // 10**6

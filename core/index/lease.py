@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from core.errors import QuothError
 
 _POLL_SECONDS = 0.02
-_TURN_SECONDS = 0.2  # a busy holder keeps it this long, or reopening would be all that anyone did
+_SHORTEST_TURN, _LONGEST_TURN = 0.2, 1.0  # seconds
 _PATIENCE_SECONDS = 300
 
 
@@ -26,17 +26,21 @@ class Lease:
         self._on_release = on_release
         self._using = threading.Lock()
         self._released = threading.Event()
-        self._since = 0.0
+        self._turn_ends = 0.0
 
     @contextmanager
     def hold(self) -> Iterator[None]:
         with self._using:
-            # Threads that never pause could keep the watcher out, so they look too.
-            if time.monotonic() - self._since > _TURN_SECONDS:
-                self._give_way()
-            if not self._held.is_locked:
-                self._acquire()
+            self._give_way()  # threads that never pause could keep the watcher out
+            if self._held.is_locked:
+                yield
+                return
+            self._acquire()
+            began = time.monotonic()
             yield
+            # The first use reopens. It earns a turn of its own length, or reopening would be all that anyone did.
+            ended = time.monotonic()
+            self._turn_ends = ended + min(max(ended - began, _SHORTEST_TURN), _LONGEST_TURN)
 
     def release(self) -> None:
         with self._using:
@@ -50,7 +54,6 @@ class Lease:
             raise QuothError(
                 "Another Quoth process has held the index for five minutes. If it is suspended, resume or end it."
             ) from None
-        self._since = time.monotonic()
         self._released = threading.Event()
         threading.Thread(target=self._watch, args=(self._released,), daemon=True).start()
 
@@ -60,7 +63,7 @@ class Lease:
                 self._give_way()
 
     def _give_way(self) -> None:
-        if self._held.is_locked:
+        if self._held.is_locked and time.monotonic() > self._turn_ends:
             try:
                 self._wanted.acquire(blocking=False)
                 self._wanted.release()

@@ -39,8 +39,7 @@ class Shard:
     def create(cls, folder: Path, dimension: int) -> Self:
         folder.mkdir(parents=True)
         # HNSW is walked on int8 copies of the vectors. The whole ones stay on disk, and order the last few.
-        # Not `Cached`: Edge drops the page cache when it closes, and would read the copies again a page at a time.
-        int8 = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Pinned)
+        int8 = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Cached)
         dense = edge.EdgeVectorParams(dimension, edge.Distance.Dot, quantization_config=int8, memory=edge.Memory.Cold)
         config = edge.EdgeConfig(
             vectors={"dense": dense},
@@ -54,6 +53,11 @@ class Shard:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        # Edge drops the page cache when it closes, and would fetch these again a page at a time.
+        for path in folder.glob("segments/*/*/quantized.data"):
+            with path.open("rb") as file:
+                while file.read(1 << 20):
+                    pass
         return cls(edge.EdgeShard.load(str(folder)))
 
     def write(self, points: Sequence[Point], deleted: Sequence[int]) -> None:

@@ -3,7 +3,10 @@ import random
 import shutil
 import sqlite3
 import sys
+import threading
+import time
 import zlib
+from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
 
@@ -12,6 +15,7 @@ import numpy as np
 import pytest
 
 from core.index import index
+from core.index.lease import Lease
 from core.index.shard import ENGINE, Point, Shard, copy_closed
 from core.text import bm25
 from core.text.analyzer import document_terms
@@ -191,3 +195,22 @@ def test_a_newer_catalog_is_refused(open_quoth, home):
         connection.execute("UPDATE alembic_version SET version_num = '99'")
     with pytest.raises(QuothError, match="newer Quoth"):
         open_quoth()
+
+
+def test_a_slow_reopening_earns_a_turn_before_the_lease_passes_on(tmp_path):
+    events = []
+    chat, job = (Lease(tmp_path / "shard", partial(events.append, f"{name} closes")) for name in ("chat", "job"))
+
+    def write_a_batch():
+        with job.hold():
+            events.append("job writes")
+
+    waiting = threading.Thread(target=write_a_batch)
+    with chat.hold():
+        waiting.start()
+        time.sleep(1)  # the reopening
+    with chat.hold():
+        events.append("chat searches")
+    waiting.join()
+    job.release()
+    assert events == ["chat searches", "chat closes", "job writes", "job closes"]
