@@ -139,6 +139,7 @@ def test_a_step_that_fails_is_not_tried_again_with_every_batch(builds, open_quot
     quoth = open_quoth()
     quoth.ingest_texts(PARTS)
     assert "could not be built" in caplog.text
+    assert len(builds) >= 2
     assert all(later - earlier >= 10 for earlier, later in pairwise(builds))
     assert found(quoth, "part7")[0] == "part7"
     assert not list(home.glob("indexes/*/copy-*"))
