@@ -1,15 +1,22 @@
-"""What both writers give: sentences, each with its citations and a verdict."""
+"""The one model of an answer: it is built, stored, served and drawn.
 
-import math
-from dataclasses import dataclass, field
+It is whole in itself, so that it outlives its documents. Catalogs hold these fields as JSON: add only fields with
+defaults, and rename none without a migration.
+"""
+
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from core.chunks import Passage
-from core.documents import Kind, Place
-from retrieval.results import Hit
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, PlainSerializer, computed_field
+from pydantic.json_schema import SkipJsonSchema
 
-DECLINED = "The documents do not answer this."
+from retrieval.results import Hit, HitJson
+
+DECLINED = "I could not find an answer."
+
+T = TypeVar("T")
+_SKIPPED: Any = SkipJsonSchema()
+Unserved = Annotated[T, _SKIPPED]  # stored and drawn, but not in the JSON that programs get
 
 
 class Verdict(StrEnum):
@@ -19,109 +26,137 @@ class Verdict(StrEnum):
     QUOTED = "quoted"
 
 
-@dataclass(frozen=True)
-class Quote:
-    """Words of a passage, by their offsets in its chunk. It cannot be anything but verbatim."""
+class Writer(StrEnum):
+    LLM = "llm"
+    BUILT_IN = "built-in"
+    QUOTE = "quote"
 
-    passage: Passage
-    start: int
-    end: int
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", json_schema_serialization_defaults_required=True)
+
+
+class Line(_Frozen):
+    """A block of the passage around a quote."""
+
+    kind: str
+    text: str
+    marked: tuple[int, int] | None = None  # the part that is quoted
+    page: int | None = None
+    box: tuple[float, float, float, float] | None = None
+    row: int | None = None
+
+
+class Citation(_Frozen):
+    n: int = 0
+    source: str
+    page: int | None = None
+    place: str = Field("", description="As a person would name it.")
+    text: str = Field(serialization_alias="quote")
+    passage: int = Field(0, description="The `id` of its chunk.")
+    stale: bool = Field(False, description="The file has changed, and its new version could not be read.")
+    headings: Unserved[tuple[str, ...]] = ()
+    lines: Unserved[tuple[Line, ...]] = ()
+    location: Unserved[str] = ""
+    sha256: Unserved[str] = ""  # of the file that was quoted
 
     @property
-    def text(self) -> str:
-        return self.passage.chunk.text[self.start : self.end]
-
-    @property
-    def place(self) -> Place:
-        return self.passage.chunk.locate(self.start, self.end)
-
-    @property
-    def in_cut_table(self) -> bool:
-        chunk = self.passage.chunk
-        return chunk.cuts_table and any(span.kind is Kind.ROW for span in chunk.overlapping(self.start, self.end))
+    def name(self) -> str:
+        return self.source.rstrip("/").rpartition("/")[2]
 
     def describe(self) -> str:
-        stale = self.passage.stale and "an earlier version"
-        return ", ".join(part for part in (self.passage.source, self.place.describe(), stale) if part)
+        return ", ".join(filter(None, (self.source, self.place, "an earlier version" if self.stale else "")))
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(_Frozen):
     text: str
-    verdict: Verdict | None = None  # None for what makes no claim
-    quotes: tuple[Quote, ...] = ()
-    gap: str = " "  # what stands before it: a space, or line breaks and a list's marker
-    reason: str = ""  # the evidence against an unsupported sentence
+    citations: tuple[int, ...] = ()
+    verdict: Verdict | None = Field(None, description="Null for what makes no claim.")
+    reason: str = Field("", description="The evidence against an unsupported sentence.")
+    gap: Unserved[str] = " "  # what stands before it: a space, or line breaks and a list's marker
 
 
-@dataclass(frozen=True)
-class Answer:
-    sentences: list[Sentence]
-    hits: list[Hit]  # the passages that the writer read; for a declined question, the nearest ones
-    declined: bool = False
-    problem: str = ""  # why the answer is cut off or missing
-    notices: list[str] = field(default_factory=list)
-    queries: list[str] = field(default_factory=list)  # what was searched for; the first is the standalone question
-    confidence: float = math.inf  # of the quoting writer, where it can judge more than the topic
-    draft: str = ""  # while streaming: the words after the last whole sentence, not checked yet
-    settled: bool = True  # False while the sentences so far may yet turn out to be a model's reasoning
+class Answer(_Frozen):
+    question: Unserved[str] = ""
+    files: Unserved[list[str]] = []  # that it was narrowed to
+    writer: Writer = Writer.QUOTE
+    model: str = Field("", description="The language model that wrote it, if one did.")
+    declined: bool = Field(False, description="No answer is claimed.")
+    problem: str = Field("", description="Why the answer is cut off or missing.")
+    queries: list[str] = Field([], description="What was searched for; the first is the question, standing alone.")
+    notices: list[str] = []
+    sentences: list[Sentence] = []
+    cited: list[Citation] = Field([], serialization_alias="citations")
+    closest: list[Citation] = Field([], description="The best passage, whole, where nothing is cited.")
+    hits: list[Annotated[InstanceOf[Hit], PlainSerializer(Hit.to_json, HitJson)]] = Field(
+        [], serialization_alias="passages", description="What the writer read."
+    )
+    # These tell of the work on it, and are not stored.
+    chance: Unserved[float] = 1  # of being right, as estimated for the decision to decline
+    scores: Unserved[dict[str, float]] = {}  # from which that is estimated
+    doing: Unserved[str] = ""  # empty once it is final
+    draft: Unserved[str] = ""  # the words after the last whole sentence, not checked yet
+    settled: Unserved[bool] = True  # False while the sentences so far may yet be taken back
 
+    @computed_field(alias="answer", description="All that is shown as the answer, with marks such as `[1]`.")  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        marked = (f"{each.gap}{each.text} {self.marks(at)}".rstrip() for at, each in enumerate(self.sentences))
+        return DECLINED if self.declined else "".join(marked).strip()
+
+    @computed_field(description="False for an answer that is cut off or missing.")  # type: ignore[prop-decorator]
     @property
     def complete(self) -> bool:
         return not self.problem
 
     @property
-    def citations(self) -> dict[Quote, int]:
+    def citations(self) -> dict[Citation, int]:
         """Numbered in the order of their first use."""
-        quotes = dict.fromkeys(quote for sentence in self.sentences for quote in sentence.quotes)
-        return {quote: number for number, quote in enumerate(quotes, 1)}
-
-    def numbers(self, sentence: Sentence) -> list[int]:
-        citations = self.citations
-        return [citations[quote] for quote in sentence.quotes]
-
-    def marks(self, sentence: Sentence) -> str:
-        """A run of quoted sentences is marked once, at its end."""
-        at = next(at for at, each in enumerate(self.sentences) if each is sentence)
-        following = self.sentences[at + 1 : at + 2]
-        if sentence.verdict is Verdict.QUOTED and following and following[0].quotes == sentence.quotes:
-            return ""
-        return "".join(f"[{number}]" for number in self.numbers(sentence))
+        return {citation: citation.n for citation in self.cited}
 
     @property
-    def text(self) -> str:
-        if self.declined:
-            return DECLINED
-        written = (f"{sentence.gap}{sentence.text} {self.marks(sentence)}".rstrip() for sentence in self.sentences)
-        return "".join(written).strip()
+    def standalone(self) -> str:
+        return self.queries[0] if self.queries else self.question
+
+    @property
+    def rewritten(self) -> str:
+        return self.standalone if self.standalone != self.question else ""
+
+    @property
+    def byline(self) -> str:
+        """Who wrote it. Empty for what makes no claim."""
+        verdicts = {sentence.verdict for sentence in self.sentences} - {None}
+        if verdicts <= {Verdict.QUOTED}:
+            chosen = f", as chosen with {self._author}" if self.model else ""
+            return f"Quoted from your documents{chosen}." if verdicts else ""
+        return f"Written by {self._author}."
+
+    @property
+    def _author(self) -> str:
+        return f"the built-in model, {self.model}" if self.writer is Writer.BUILT_IN else self.model
+
+    def numbers(self, at: int) -> tuple[int, ...]:
+        """Those that are shown after a sentence. A run of quoted sentences is marked once, at its end."""
+        sentence, *following = self.sentences[at : at + 2]
+        runs_on = sentence.verdict is Verdict.QUOTED and following and following[0].citations == sentence.citations
+        return () if runs_on else sentence.citations
+
+    def marks(self, at: int) -> str:
+        return "".join(f"[{number}]" for number in self.numbers(at))
+
+    def but(self, **changes: Any) -> "Answer":
+        return self.model_copy(update=changes)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "answer": self.text,
-            "declined": self.declined,
-            "complete": self.complete,
-            "problem": self.problem,
-            "queries": self.queries,
-            "notices": self.notices,
-            "sentences": [
-                {
-                    "text": sentence.text,
-                    "citations": self.numbers(sentence),
-                    "verdict": sentence.verdict,
-                    "reason": sentence.reason,
-                }
-                for sentence in self.sentences
-            ],
-            "citations": [
-                {
-                    "n": number,
-                    "source": quote.passage.source,
-                    "page": quote.passage.page,
-                    "place": quote.place.describe(),
-                    "quote": quote.text,
-                    "passage": quote.passage.id,
-                }
-                for quote, number in self.citations.items()
-            ],
-            "passages": [hit.to_json() for hit in self.hits],
-        }
+        citations = {"__all__": _unserved(Citation)}
+        inner = {"sentences": {"__all__": _unserved(Sentence)}, "cited": citations, "closest": citations}
+        return self.model_dump(mode="json", by_alias=True, exclude=_unserved(Answer) | inner)
+
+    def to_record(self) -> dict[str, Any]:
+        """What a catalog keeps, and `model_validate` reads back."""
+        passing = {"hits", "chance", "scores", "doing", "draft", "settled", "text", "complete"}
+        return self.model_dump(mode="json", exclude=passing, exclude_defaults=True)
+
+
+def _unserved(model: type[BaseModel]) -> dict[str, Any]:
+    return {name: True for name, field in model.model_fields.items() if _SKIPPED in field.metadata}

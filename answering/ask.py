@@ -1,98 +1,144 @@
-"""One question, from the conversation before it to its answer."""
+"""One question, from the conversation before it to its answer: plan, gather, write, check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from answering import summaries
-from answering.answer import Answer, Sentence
-from answering.conversation import Turn, rewrite_by_llm, rewrite_by_rule, was_asked_alone
-from answering.declining import is_about_a_sibling, topic_score
-from answering.gathering import KEPT, gather_by_links, gather_by_llm
-from answering.kinds import Wants, has_several_parts, may_mean_a_table, speaks_of_a_whole, wants
-from answering.llm import LLM
-from answering.quoting import add_linked_answer, as_sentences, find_answer
-from answering.reach import Reach
-from answering.writing import write
-from core.documents import Kind
-from core.errors import LLMError
+from answering.answer import Answer, Sentence, Writer
+from answering.citing import cite_passage
+from answering.gather import Evidence, gather, in_turn
+from answering.intents import small_talk_reply
+from answering.plan import Turn, may_follow_up, rewrite_by_model, rewrite_by_search
+from answering.rewording import search_again
+from answering.scope import SearchScope
+from answering.write import Author, Quoter, Reading
+from answering.write_built_in import BuiltInAuthor
+from answering.write_llm import LLMAuthor
 from core.settings import AnswerSettings
 from retrieval.results import Hit
 from retrieval.search import clean_question
 
-_CUT_TABLE = "These are only some of the table's rows, so they give no count or total of the whole table."
+_TURNS = 8  # that a follow-up can refer to
+_WORTH_A_SECOND_SEARCH = 0.5  # a chance under this
+_CLEARLY_BETTER = 0.35  # a second try is also a second chance for a near miss to pass
+
+
+def answers(scope: SearchScope, settings: AnswerSettings, question: str, history: Sequence[Turn]) -> Iterator[Answer]:
+    """Ever longer answers. The last one is final."""
+    return _Asking(scope, settings, clean_question(question), history).answers()
 
 
 @dataclass
-class Inquiry:
-    reach: Reach
+class _Asking:
+    scope: SearchScope
     settings: AnswerSettings
-    llm: LLM | None
-    _queries: list[str] = field(default_factory=list)
-    _notices: list[str] = field(default_factory=list)
+    question: str
+    history: Sequence[Turn]
+    queries: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    author: Author = field(default_factory=Quoter)
 
-    def answers(self, question: str, history: Sequence[Turn] = ()) -> Iterator[Answer]:
-        """Ever longer answers. The last one is final."""
-        for answer in self._answers(clean_question(question), history):
-            yield replace(answer, queries=self._queries, notices=[*dict.fromkeys(self._notices + answer.notices)])
+    def answers(self) -> Iterator[Answer]:
+        self.queries = [self.question]
+        for answer in self._routed():
+            shows_closest = answer.hits and not answer.cited
+            yield answer.but(
+                question=self.question,
+                files=list(self.scope.filters.exact_sources),
+                writer=self.author.kind,
+                model=self.author.model,
+                queries=list(self.queries),
+                notices=[*dict.fromkeys(filter(None, self.notices + answer.notices))],
+                closest=[cite_passage(answer.hits[0].passage)] if shows_closest else [],
+            )
 
-    def standalone(self, question: str, history: Sequence[Turn]) -> str:
-        if not history or was_asked_alone(question, history):
-            return question
-        try:
-            rewritten = rewrite_by_llm(self.llm, question, history) if self.llm else None
-        except LLMError:  # the writer's call comes next, and will name the cause if it lasts
-            rewritten = None
-        return rewritten or rewrite_by_rule(question, history)
+    def _routed(self) -> Iterator[Answer]:
+        workspace = self.scope.workspace
+        if self.settings.writer == "auto" and workspace.settings.llm.model:
+            self.author = LLMAuthor(workspace)
+        if reply := small_talk_reply(self.scope, self.question):
+            self.author = Quoter()
+            yield Answer(sentences=[Sentence(text=reply)])
+        elif summary := summaries.summary(self.scope, self.author, self.question, self.history):
+            yield from summary
+        else:
+            self.history = [turn for turn in self.history[-_TURNS:] if not small_talk_reply(self.scope, turn.question)]
+            yield from self._from_passages()
 
-    def first_search(self, question: str) -> list[Hit]:
-        count = self.settings.passages
-        results = self.reach.search(question, 2 * count)
-        self._notices += filter(None, [results.notice])
-        hits = results.hits
-        if not may_mean_a_table(question):  # "This table has 7 rows" looks like the answer to any question about rows
-            hits = sorted(hits, key=lambda hit: hit.passage.chunk.spans[0].kind is Kind.SUMMARY)
-        return self.reach.with_relevance(question, hits[:count])
-
-    def gather(self, question: str, hits: list[Hit]) -> list[Hit]:
-        count = self.settings.passages
-        try:
-            if self.llm:
-                hits, more = gather_by_llm(self.reach, self.llm, question, hits, count)
-            else:
-                hits, more = gather_by_links(self.reach, question, hits)
-        except LLMError:  # as above
-            return hits
-        self._queries += more
-        return hits
-
-    def _answers(self, question: str, history: Sequence[Turn]) -> Iterator[Answer]:
-        if wants(question) is Wants.SUMMARY:
-            document = summaries.choose_document(self.reach, question, history)
-            if document or not summaries.names_a_topic(question):
-                self._queries.append(question)
-                yield from summaries.summarise(self.reach, self.llm, question, document)
-                return
-        question = self.standalone(question, history)
-        self._queries.append(question)
-        hits = self.first_search(question)
-        if topic_score(question, hits) < self.settings.min_relevance:
-            yield Answer([], hits, declined=True)
+    def _from_passages(self) -> Iterator[Answer]:
+        alone = evidence = gather(self.scope, self.question)
+        follows_up = may_follow_up(self.question, self.history)
+        if follows_up:  # at once, so that there is a passage to show; a language model may know better
+            evidence = self._ask_instead(rewrite_by_search(self.scope, self.question, alone, self.history), evidence)
+        self.notices.append(evidence.notice)
+        if not evidence.candidates:
+            yield Answer(declined=True, chance=0)
             return
-        hits = self.gather(question, hits)
-        for answer in (
-            write(self.reach.workspace, self.llm, question, hits) if self.llm else [self.quote(question, hits)]
-        ):
-            yield answer
-        rows = [quote.text for quote in answer.citations if quote.in_cut_table]
-        if speaks_of_a_whole(question) and rows and not all(map(speaks_of_a_whole, rows)):  # unless they state it
-            yield replace(answer, sentences=[*answer.sentences, Sentence(_CUT_TABLE, gap="\n")])
+        if self._wants_built_in:
+            yield self._working(evidence, "Waiting for the built-in model")
+        with self._author():
+            if self.author.kind is not Writer.QUOTE:
+                yield self._working(evidence, "Reading your documents")
+            if follows_up and (standalone := rewrite_by_model(self.author.rewrite, self.question, alone, self.history)):
+                evidence = self._ask_instead(standalone, evidence)
+                if alone.relevance > evidence.relevance:  # the rewriting may have dragged in an old subject
+                    evidence = replace(evidence, candidates=in_turn([evidence.candidates, alone.candidates[:1]]))
+                yield self._working(evidence, "Reading your documents")
+            yield self._decided((yield from self._best_try(evidence)))
 
-    def quote(self, question: str, hits: list[Hit]) -> Answer:
-        if is_about_a_sibling(question, hits):
-            return Answer([], hits, declined=True)
-        units, confidence = find_answer(self.reach, question, hits[:KEPT])
-        if len(self._queries) > 1 and has_several_parts(question):
-            units, confidence = add_linked_answer(self.reach, question, hits[0], hits[KEPT:], (units, confidence))
-        if confidence < self.settings.min_confidence:
-            return Answer([], hits, declined=True, confidence=confidence)
-        return Answer(as_sentences(units), hits, confidence=confidence)
+    def _best_try(self, evidence: Evidence) -> Generator[Answer, None, Answer]:
+        if not evidence.candidates:
+            return Answer(declined=True, chance=0)
+        reading = Reading(self.queries[0], evidence, evidence.candidates[: self.settings.passages])
+        first = yield from self._try(reading)
+        if first.chance >= _WORTH_A_SECOND_SEARCH or self.author.kind is Writer.QUOTE:
+            return first
+        yield self._working(evidence, "Searching again in other words")
+        queries, candidates = search_again(self.scope, self.author, reading, first.hits)
+        self.queries += queries
+        if not candidates:
+            return first
+        second = yield from self._try(Reading(reading.question, evidence, candidates[: self.settings.passages]))
+        best = second if second.chance > first.chance + _CLEARLY_BETTER else first
+        return best.but(hits=_distinct([*first.hits, *second.hits]))
+
+    def _try(self, reading: Reading) -> Generator[Answer, None, Answer]:
+        for answer in self.author.write(reading):
+            if answer.doing:
+                yield answer
+        return answer
+
+    def _decided(self, answer: Answer) -> Answer:
+        if answer.declined or answer.chance < self.settings.decline_below:
+            return answer.but(declined=True, sentences=[], cited=[], notices=[])
+        return answer
+
+    def _ask_instead(self, standalone: str, evidence: Evidence) -> Evidence:
+        before, self.queries = self.queries[0], [standalone]
+        return evidence if standalone == before else gather(self.scope, standalone)
+
+    @property
+    def _wants_built_in(self) -> bool:
+        return self.settings.writer == "auto" and self.author.kind is not Writer.LLM
+
+    @contextmanager
+    def _author(self) -> Iterator[None]:
+        if not self._wants_built_in:
+            yield
+            return
+        built_in = self.scope.workspace.built_in()
+        with built_in.turn() as model:
+            if model:
+                self.author = BuiltInAuthor(self.scope.workspace, model)
+            else:
+                self.notices.append(f"{built_in.absence} Quoth quotes instead.")
+            yield
+
+    @staticmethod
+    def _working(evidence: Evidence, doing: str) -> Answer:
+        return Answer(hits=[each.hit for each in evidence.candidates[:1]], doing=doing)
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    return list({hit.passage.id: hit for hit in hits}.values())

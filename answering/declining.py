@@ -1,33 +1,40 @@
-"""Tells that the documents do not answer, before anything is written."""
+"""Whether to answer: a logistic model of the chance that an answer is right, over the scores of the models."""
 
+import json
 import math
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 
-import regex
+from answering.answer import Writer
+from answering.check.facts import facts_in, keys_in
+from answering.quoting import Excerpt
+from core.text.language import ENGLISH
 
-from answering.kinds import Wants, identifiers, wants
-from core.text.analyzer import document_terms
-from retrieval.results import Hit
-
-
-def topic_score(question: str, hits: list[Hit]) -> float:
-    """The reranker's best logit. A bare code needs no model: either a passage has it or none does."""
-    if wants(question) is Wants.ENTRY:
-        return -math.inf if _absent_codes(question, _terms(hits)) else math.inf
-    return max((hit.relevance for hit in hits if hit.relevance is not None), default=-math.inf)
+FIT_FILE = Path(__file__).with_name("declining.json")  # written by `python -m benchmarks.everyday DATA --only fit`
 
 
-def is_about_a_sibling(question: str, hits: list[Hit]) -> bool:
-    """The question names E999 and the passages only E104. Models hardly see the difference, but people do."""
-    terms = _terms(hits)
-    shapes = {regex.sub(r"\d", "0", term) for term in terms}
-    return any(
-        regex.search(r"\d", code) and regex.sub(r"\d", "0", code) in shapes for code in _absent_codes(question, terms)
-    )
+def chance(writer: Writer, scores: Mapping[str, float]) -> float:
+    weights = _fits()[writer]
+    total = weights["bias"] + sum(weights[name] * score for name, score in scores.items())
+    return 1 / (1 + math.exp(-total))
 
 
-def _terms(hits: list[Hit]) -> set[str]:
-    return {term for hit in hits for term in document_terms(f"{hit.passage.source}\n{hit.passage.chunk.model_text}")}
+def quote_scores(question: str, excerpt: Excerpt) -> dict[str, float]:
+    """The scores that need no language model."""
+    scores = {"passage": excerpt.candidate.merit, "unit": excerpt.logit, "coverage": excerpt.coverage}
+    return scores | {"names_missing": names_missing(question, excerpt)}
 
 
-def _absent_codes(question: str, terms: set[str]) -> list[str]:
-    return [whole for code in identifiers(question) for whole in document_terms(code)[:1] if whole not in terms]
+def names_missing(question: str, excerpt: Excerpt) -> float:
+    """1 if the question has a name or a code that the quoted passages lack. Models answer for its nearest kin."""
+    passages = {unit.quote.passage.id: unit.quote.passage for unit in excerpt.units}.values()
+    held = keys_in("\n".join(f"{each.source}\n{each.chunk.model_text}" for each in passages))
+    asked = facts_in(question, names=excerpt.candidate.passage.language == ENGLISH and not question.istitle())
+    return float(any(not fact.is_figure and fact.key not in held for fact in asked))
+
+
+@cache
+def _fits() -> dict[str, dict[str, float]]:
+    fits: dict[str, dict[str, float]] = json.loads(FIT_FILE.read_text())
+    return fits

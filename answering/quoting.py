@@ -1,136 +1,244 @@
-"""The quoting writer: finds the words that answer, and quotes as much around them as a person needs."""
+"""Chooses the source's own words for an answer: the best unit, with as much around it as a person needs."""
 
 import itertools
 import math
-import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+from answering import references
 from answering.answer import Sentence, Verdict
-from answering.gathering import new_names
-from answering.kinds import Wants, identifiers, is_personal, wants
-from answering.reach import Reach
-from answering.reading import LABELS, Choice, by_reader, by_reranker
-from answering.steps import procedure
-from answering.units import Unit, joined, units_of
+from answering.citing import Backed
+from answering.gather import Candidate
+from answering.intents import asks_for_steps
+from answering.units import Unit, joined, word_count
 from core.documents import Kind
 from core.text.analyzer import document_terms, query_terms
-from core.text.language import ENGLISH
-from retrieval.results import Hit
 
-_OUT_OF_THE_RUNNING = 6  # logits under the most relevant passage
-_CLOSE_SECOND = 3
-_BENEFIT_OF_THE_DOUBT = 4  # for a personal question, much of whose wording no document will share
-_LEANS_BACK = re.compile(r"(?:It|Its|They|Their|This|These|That|Those|He|She|His|Her|Such)\b")
-_DEFINITE = re.compile(r"The (\w+) ")
-_LONGEST_LIST = 12
+# Scores are in the cross-encoder's logits.
+_MERIT_WEIGHT = 0.6  # of the passage's merit
+_ASKED_WEIGHT = 3  # for holding all of the question's terms
+_WRITTEN_WEIGHT = 20  # for holding all of the terms that the writer's sentences add
+_ENTRY_BONUS = 12
+_RUNNER_UP = 4  # how far under the best unit another one may be, to be quoted too
+_PROCEDURE_MARGIN = 8  # and one that leads to the steps that were asked for
+_SECOND_OPINION = 1
+_MOST_WORDS = 135  # of a whole answer; only a procedure may be longer
+_PARAGRAPH_WORDS = 70  # up to which a sentence comes with its neighbours
+_LIST_SHARE = 0.8  # of the room, up to which a list is quoted whole
+_MOST_RUNNERS_UP = 2
+_WIDEST_GAP = 2  # units between two quoted ones, up to which they are quoted too
+_WORTH_A_PLACE = 0.2  # the share of a written sentence's terms that a further unit must bring
 
-Found = tuple[list[Unit], float]  # with the confidence, which is infinite where only the topic can be judged
-
-
-def find_answer(reach: Reach, question: str, hits: list[Hit]) -> Found:
-    best = max(hit.relevance or 0 for hit in hits)
-    running = [hit for hit in hits if (hit.relevance or 0) > best - _OUT_OF_THE_RUNNING]
-    wanted = wants(question)
-    if wanted is Wants.ENTRY and (entry := _entry(question, hits)):
-        return entry, math.inf
-    if wanted is Wants.FACT and running[0].passage.language == ENGLISH:
-        return _fact(reach, question, running)
-    choices = by_reranker(reach.workspace, question, running[:2], labels=wanted is Wants.STEPS)
-    unit = choices[0].unit
-    if wanted is Wants.STEPS:
-        nearby = reach.passages(unit.quote.passage.document_id, around=unit.quote.passage)
-        units = [each for passage in nearby for each in units_of(passage) if each.kind is not Kind.SUMMARY]
-        return (unit in units and procedure(units, unit)) or _in_context(unit, following=2), math.inf
-    return _with_close_second(choices), math.inf
+Position = tuple[int, int]  # of a candidate, and of a unit in its outline
 
 
-def add_linked_answer(reach: Reach, question: str, first: Hit, linked: list[Hit], found: Found) -> Found:
-    """A chained question ends in a passage that its own words do not find. Both links are then quoted."""
-    bridge = by_reranker(reach.workspace, question, [first])[0]
-    names = [set(query_terms(name)) for name in new_names(question, bridge.unit.quote.text)]
-    still_open = set(query_terms(question)).difference(document_terms(first.passage.chunk.model_text))
-
-    def closes(unit: Unit) -> int:
-        held = set(document_terms(f"{unit.topic} {unit.plain}"))
-        return len(still_open & held) if any(name <= held for name in names) else 0
-
-    end = max((unit for hit in linked for unit in units_of(hit.passage)), key=closes, default=None)
-    if end is None or closes(end) * 2 < max(len(still_open), 1):
-        return found
-    return [*_in_context(bridge.unit), *_in_context(end)], max(found[1], bridge.confidence)
+@dataclass(frozen=True)
+class Excerpt:
+    units: list[Unit]  # in the order in which they are shown
+    cut_after: frozenset[Unit]  # where a list, a row or a listing goes on in the source
+    best: Unit
+    logit: float  # the cross-encoder's, for the best unit
+    coverage: float  # the share of the question's terms, by weight, that it holds
+    is_entry: bool  # it is the very entry that the question looks up
+    candidate: Candidate
 
 
-def as_sentences(units: list[Unit]) -> list[Sentence]:
-    quotes = joined(units)
-    sentences = []
-    for before, unit in itertools.pairwise([None, *units]):
-        assert unit
+def choose_excerpt(candidates: Sequence[Candidate], written: Sequence[str] = ()) -> Excerpt:
+    """`written` are the sentences of a language model's answer, which show where it found that."""
+    return _Chooser(candidates, written).choose()
+
+
+def as_sentences(units: list[Unit], cut_after: frozenset[Unit] = frozenset()) -> list[Backed]:
+    quotes, parts = joined(units), []
+    for before, unit in zip([None, *units], units, strict=False):
         own = unit.quote
-        quote = next(
-            each for each in quotes if each.passage.id == own.passage.id and each.start <= own.start < each.end
-        )
         follows = before and before.quote.passage.id == own.passage.id and before.quote.end <= own.start
         between = own.passage.chunk.text[before.quote.end : own.start] if before and follows else "\n"
+        gap = "\n\n" if not before else "\n" if between.strip() else between
         if unit.columns and (not before or before.columns != unit.columns):
-            sentences.append(Sentence(unit.columns, gap="\n"))
-        sentences.append(Sentence(own.text, Verdict.QUOTED, (quote,), between if between in ("", " ") else "\n"))
-    return sentences
+            parts.append(Backed(Sentence(text=unit.columns, gap=gap)))
+            gap = "\n"
+        cited = next(quote for quote in quotes if quote.overlaps(own))
+        parts.append(Backed(Sentence(text=own.text, verdict=Verdict.QUOTED, gap=gap), (cited,)))
+        if unit in cut_after:
+            parts.append(Backed(Sentence(text="…")))
+    return parts
 
 
-def _fact(reach: Reach, question: str, hits: list[Hit]) -> Found:
-    if not (read := by_reader(reach.workspace, question, hits)):
-        return [], -math.inf
-    best = read[0]
-    if best.unit.kind is not Kind.ROW and best.margin >= 0:
-        return _with_close_second(read), best.confidence
-    # The reader knows only quiz questions on prose. Elsewhere its doubt says little, and the reranker is heard too.
-    other = by_reranker(reach.workspace, question, hits[:2])[0]
-    units = _together(other.unit, best.unit)
-    if is_personal(question):
-        return units, max(best.confidence, other.confidence + _BENEFIT_OF_THE_DOUBT)
-    return units, best.confidence if other.unit.kind is Kind.PARAGRAPH else max(best.confidence, other.confidence)
+class _Chooser:
+    def __init__(self, candidates: Sequence[Candidate], written: Sequence[str]) -> None:
+        self._candidates = candidates
+        self._room = _MOST_WORDS - min(sum(map(word_count, written)), _MOST_WORDS // 2)
+        self._question, scope = candidates[0].query, candidates[0].scope
+        every = [(which, at) for which, each in enumerate(candidates) for at in each.outline.own]
+        self._logits: dict[Position, float] = {}
+        for query, group in itertools.groupby(every, key=lambda position: candidates[position[0]].query):
+            units = {position: self._unit(position) for position in group}
+            texts = [(self._described(unit), unit.quote.passage.language) for unit in units.values()]
+            self._logits |= zip(units, scope.relevance(query, texts), strict=True)
+        self._terms = {position: self._terms_of(self._unit(position)) for position in every}
+        self._frequency = Counter(term for terms in self._terms.values() for term in terms)
+        languages = [candidates[0].passage.language]
+        self._asked = set(query_terms(self._question, languages))
+        self._written = [set(query_terms(each, languages)) & self._frequency.keys() - self._asked for each in written]
+        self._opening = references.entry_opening(self._question)
 
+    def choose(self) -> Excerpt:
+        first = self._written[0] if self._written else set()
+        best = self._best_for(first, self._logits)
+        chosen = self._with_context(best, self._room)
+        wants_steps = asks_for_steps(self._candidates[0].scope.encoder, self._question)
+        if wants_steps and (steps := self._procedure(best, first)):
+            return self._excerpt([*chosen, *steps], best)
+        # Beside a model's choice, another unit is quoted only if the cross-encoder likes it about as much.
+        floor = self._score(best, set()) - (_SECOND_OPINION if self._written else _RUNNER_UP)
+        for wanted in [*self._written, *[set[str]()] * (1 if self._written else _MOST_RUNNERS_UP)]:
+            lacking = wanted.difference(*(self._terms.get(position, ()) for position in chosen))
+            shown = {self._unit(position).text for position in chosen}
+            rest = [each for each in self._logits if self._unit(each).text not in shown]
+            if wanted:
+                rest = [each for each in rest if self._share(lacking, self._terms[each], wanted) >= _WORTH_A_PLACE]
+            else:
+                rest = [each for each in rest if self._score(each, set()) >= floor and self._may_join(each, best)]
+            if rest:
+                more = self._with_context(self._best_for(lacking, rest), self._room - self._words(chosen))
+                chosen = self._joined_if_it_fits(chosen, more, self._room)
+        chosen = self._with_neighbours(chosen, best)
+        return self._excerpt(self._with_what_follows(chosen, best) if wants_steps else chosen, best)
 
-def _with_close_second(choices: list[Choice]) -> list[Unit]:
-    is_close = len(choices) > 1 and choices[0].score - choices[1].score < _CLOSE_SECOND
-    return _together(choices[0].unit, choices[1].unit) if is_close else _in_context(choices[0].unit)
+    def _best_for(self, wanted: set[str], positions: Iterable[Position]) -> Position:
+        return max(positions, key=lambda position: self._score(position, wanted))
 
+    def _joined_if_it_fits(self, chosen: list[Position], more: Iterable[Position], room: int) -> list[Position]:
+        both = list(dict.fromkeys([*chosen, *more]))
+        return both if self._words(both) <= room else chosen
 
-def _together(first: Unit, second: Unit) -> list[Unit]:
-    """A row answers alone: another one would be about something else."""
-    chosen = _in_context(first)
-    texts = {unit.quote.text for unit in chosen}
-    return chosen + [
-        unit for unit in _in_context(second) if unit.quote.text not in texts and first.kind is not Kind.ROW
-    ]
+    def _excerpt(self, chosen: list[Position], best: Position) -> Excerpt:
+        """The best unit's document comes first, and each document's units in their own order."""
+        units = {self._unit(position): position for position in chosen}
+        documents = [unit.quote.passage.document_id for unit in units]
 
+        def place(unit: Unit) -> tuple[int, int]:
+            passage = unit.quote.passage
+            return documents.index(passage.document_id), passage.chunk.start + unit.quote.start
 
-def _entry(question: str, hits: list[Hit]) -> list[Unit]:
-    """What a document says where it introduces the code: under a heading, in a row, or at a sentence's start."""
-    terms = {document_terms(word)[0] for word in identifiers(question)}
-    units = [unit for hit in hits for unit in units_of(hit.passage)]
-    naming = [unit for unit in units if terms.issubset(document_terms(unit.quote.text))]
-    opening = [unit for unit in naming if terms.intersection(document_terms(" ".join(unit.quote.text.split()[:2])))]
-    headed = [unit for unit in naming if unit.kind is Kind.HEADING]
-    return _in_context((headed or opening or naming)[0], following=1) if naming else []
+        cut = frozenset(
+            unit
+            for unit, (which, at) in units.items()
+            if self._candidates[which].outline.goes_on(at) and self._unit((which, at + 1)) not in units
+        )
+        held = set().union(*(self._terms_of(unit, with_topic=True) for unit in units))
+        is_entry = self._opens_entry(best) and references.is_lookup(self._question)
+        return Excerpt(
+            sorted(units, key=place),
+            cut,
+            self._unit(best),
+            self._logits[best],
+            self._share(self._asked, held, self._asked),
+            is_entry,
+            self._candidates[best[0]],
+        )
 
+    def _score(self, position: Position, wanted: set[str]) -> float:
+        terms = self._terms[position]
+        return (
+            self._logits[position]
+            + _MERIT_WEIGHT * self._candidates[position[0]].merit
+            + _ASKED_WEIGHT * self._share(self._asked, terms, self._asked)
+            + _WRITTEN_WEIGHT * self._share(wanted, terms, wanted)
+            + _ENTRY_BONUS * self._opens_entry(position)
+        )
 
-def _in_context(unit: Unit, following: int = 0) -> list[Unit]:
-    """With the sentence that its "It" leans on, the list that it announces, or the text below a heading."""
-    if unit.kind in (Kind.ROW, Kind.SUMMARY):
-        return [unit]
-    units = list(units_of(unit.quote.passage))
-    at = next(at for at, each in enumerate(units) if each.quote.end > unit.quote.start)
-    start = at - 1 if at and units[at - 1].kind is Kind.PARAGRAPH and _leans_on(unit, units[at - 1]) else at
-    end = at + 1 + (unit.kind is Kind.HEADING)
-    while end < min(at + 1 + following + (unit.kind is Kind.HEADING), len(units)) and units[end].kind not in LABELS:
-        end += 1
-    if end < len(units) and units[end - 1].quote.text.endswith((":", "：")):
-        listed = itertools.takewhile(lambda each: each.kind is units[end].kind, units[end : end + _LONGEST_LIST])
-        return [*units[start:end], *listed]
-    return units[start:end]
+    def _may_join(self, position: Position, best: Position) -> bool:
+        """A row or an entry answers alone: another would be about something else."""
+        alone = Kind.ROW in (self._unit(best).kind, self._unit(position).kind) or self._opens_entry(best)
+        languages = {self._candidates[which].passage.language for which, _ in (position, best)}
+        return not alone and len(languages) == 1 and not self._candidates[position[0]].outline.is_label(position[1])
 
+    def _with_context(self, position: Position, room: int) -> list[Position]:
+        """The unit with its lead-ins, and with the list, listing or text that it stands in or announces."""
+        which, at = position
+        outline = self._candidates[which].outline
+        kept = list(range(at, outline.past_labels(at) + 1))
+        last = outline.block(kept[-1])[-1]
+        if outline.announces(last) and self._words((which, each) for each in range(kept[-1], last)) < room / 2:
+            kept += range(kept[-1] + 1, outline.past_labels(last + 1) + 1)
+        items = outline.list_around(kept[-1]) or range(0)
+        is_short = self._words((which, each) for each in {*kept, *items}) < room * _LIST_SHARE
+        is_announced = items and at < items.start and outline.is_procedure(items)
+        kept += items if is_announced or (is_short and not self._opens_entry(position)) else ()
+        kept += [lead_in for each in kept for lead_in in outline.lead_ins(each)]
+        shown = [each for each in dict.fromkeys(kept) if outline.units[each].kind is not Kind.COLUMNS]
+        return [(which, each) for each in shown or kept]
 
-def _leans_on(unit: Unit, before: Unit) -> bool:
-    """It opens with "It", or with "The watchdog" where the sentence before has just ended on one."""
-    noun = _DEFINITE.match(unit.quote.text)
-    return bool(_LEANS_BACK.match(unit.quote.text) or (noun and before.quote.text.rstrip(".").endswith(noun[1])))
+    def _procedure(self, best: Position, wanted: set[str]) -> list[Position]:
+        """The whole of the numbered list that the best units stand in or lead up to, with its lead-in."""
+        floor = self._score(best, wanted) - _PROCEDURE_MARGIN
+        scores = {position: self._score(position, wanted) for position in self._logits}
+        for which, at in sorted((each for each in scores if scores[each] >= floor), key=lambda each: -scores[each]):
+            outline = self._candidates[which].outline
+            for items in filter(None, (outline.list_around(at), outline.list_after(at))):
+                if outline.is_procedure(items) and self._unit((which, at)).quote.passage.source == self._source(best):
+                    return [(which, each) for each in [*outline.lead_ins(items.start), *items]]
+        return []
+
+    def _with_neighbours(self, chosen: list[Position], best: Position) -> list[Position]:
+        """Sentences lean on those beside them, so gaps are closed and the quote grows within its block."""
+        for (which, at), (other, until) in itertools.pairwise(sorted(chosen)):
+            if which == other and 1 < until - at <= _WIDEST_GAP + 1 and self._unit((which, at)).kind is not Kind.ROW:
+                chosen = self._joined_if_it_fits(chosen, ((which, each) for each in range(at, until)), self._room)
+        which, at = best
+        outline = self._candidates[which].outline
+        while (outline.is_label(at) or outline.announces(at)) and (which, at + 1) in chosen:
+            at += 1
+        for each in sorted(outline.block(at), key=lambda each: abs(each - at - 0.25)):
+            is_announced = each and outline.announces(each - 1)
+            room = self._room if is_announced else min(self._room, _PARAGRAPH_WORDS)
+            chosen = self._joined_if_it_fits(chosen, [(which, each)], room)
+            if (which, each) not in chosen:
+                break
+        return chosen
+
+    def _with_what_follows(self, chosen: list[Position], best: Position) -> list[Position]:
+        """Steps that nobody numbered run on to the end of their section."""
+        which, at = best
+        outline = self._candidates[which].outline
+        if outline.list_around(at) or outline.units[at].kind is Kind.ROW:
+            return chosen
+        while at + 1 < len(outline.units) and outline.units[at + 1].kind is not Kind.HEADING:
+            more = range(at + 1, outline.block(at + 1 + outline.announces(at + 1)).stop)
+            chosen, at = self._joined_if_it_fits(chosen, ((which, each) for each in more), self._room), more[-1]
+            if (which, at) not in chosen:
+                break
+        return chosen
+
+    def _source(self, position: Position) -> str:
+        return self._candidates[position[0]].passage.source
+
+    def _opens_entry(self, position: Position) -> bool:
+        unit = self._unit(position)
+        return bool(self._opening and unit.quote.start == unit.block[1] and self._opening.match(unit.text))
+
+    def _share(self, wanted: set[str], held: set[str], whole: set[str]) -> float:
+        def weight(terms: set[str]) -> float:
+            return math.fsum(math.log(1 + len(self._terms) / (self._frequency[term] or 1)) for term in terms)
+
+        return weight(wanted & held) / (weight(whole) or 1)
+
+    def _words(self, positions: Iterable[Position]) -> int:
+        units = list(map(self._unit, positions))
+        return sum(map(word_count, [*(unit.text for unit in units), *{unit.columns for unit in units}]))
+
+    def _unit(self, position: Position) -> Unit:
+        return self._candidates[position[0]].outline.units[position[1]]
+
+    @staticmethod
+    def _described(unit: Unit) -> str:
+        return f"{unit.topic}: {unit.plain}".removeprefix(": ")
+
+    def _terms_of(self, unit: Unit, *, with_topic: bool = False) -> set[str]:
+        passage = unit.quote.passage
+        return set(
+            document_terms(f"{passage.source} {self._described(unit)}" if with_topic else unit.plain, passage.language)
+        )

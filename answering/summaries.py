@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TypeVar
 
+import regex
+
 from answering.answer import Answer
-from answering.conversation import Turn
-from answering.llm import LLM
-from answering.prompt import fit_prompt
+from answering.citing import Backed, compose
+from answering.plan import Turn
+from answering.prompt import fit_prompt, shown
 from answering.quoting import as_sentences
-from answering.reach import Reach
+from answering.scope import SearchScope
 from answering.units import Unit, units_of
-from answering.writing import write
+from answering.write import Author
+from answering.write_llm import LLMAuthor
 from core.catalog.documents import Document
 from core.chunks import Passage
 from core.documents import Kind
@@ -22,6 +24,12 @@ from core.text.analyzer import query_terms
 from core.text.matching import squeeze
 from retrieval.results import Hit
 
+_REQUEST = regex.compile(
+    r"^\W*(?:please |(?:can|could) you (?:please )?)?(?:summari[sz]e|sum up|tl;?dr|(?:give|write) (?:me )?an? "
+    r"(?:\w+ )?(?:summary|overview)|summary of"
+    r"|what(?: is|'s) (?:(?:this|that|the) (?:file|document|pdf)|\S+\.\w{2,4}) about)",
+    regex.IGNORECASE,
+)
 _MOST_PARTS = 12  # calls to the LLM
 _MOST_A_PART = 200  # passages
 _ONE_PART = "\nThe passages are one part of the document. Summarise this part in two or three sentences."
@@ -37,50 +45,56 @@ _OF_THE_REQUEST = set(
 T = TypeVar("T")
 
 
-def summarise(reach: Reach, llm: LLM | None, request: str, document: Document | None) -> Iterator[Answer]:
-    passages = reach.passages(document.id) if document else []
-    if not passages:
-        yield Answer([], [], declined=True, notices=["Name the file to summarise, or narrow the question to it."])
-    elif llm:
-        yield from _write_in_parts(reach, llm, request, passages)
-    else:
-        units = key_sentences(passages)
-        quoted = {unit.quote.passage.id: unit.quote.passage for unit in units}
-        yield Answer(as_sentences(units), list(map(Hit.unranked, quoted.values())))
+def summary(scope: SearchScope, author: Author, request: str, history: Sequence[Turn]) -> Iterator[Answer] | None:
+    """None unless the request is for the summary of a document."""
+    if not _REQUEST.match(request):
+        return None
+    document = _choose_document(scope, request, history)
+    if not document and set(query_terms(request)) - _OF_THE_REQUEST:  # it names a topic
+        return None
+    passages = scope.passages(document.id) if document else []
+    if not (units := key_sentences(passages) if passages else []):
+        return iter([Answer(declined=True, notices=["Name the file to summarise, or narrow the question to it."])])
+    if isinstance(author, LLMAuthor):
+        return _write_in_parts(author, request, passages)
+    quoted = {unit.quote.passage.id: unit.quote.passage for unit in units}
+    return iter([compose(as_sentences(units)).but(hits=list(map(Hit.unranked, quoted.values())))])
 
 
-def _write_in_parts(reach: Reach, llm: LLM, request: str, passages: list[Passage]) -> Iterator[Answer]:
+def _write_in_parts(author: LLMAuthor, request: str, passages: list[Passage]) -> Iterator[Answer]:
     """Each part is summarised and checked by itself, so that every sentence keeps its source."""
     parts: list[list[Passage]] = []
     rest = passages
     try:
         while rest:
-            _, count = fit_prompt(request + _ONE_PART, rest[:_MOST_A_PART], llm.settings)
+            texts = list(map(shown, rest[:_MOST_A_PART]))
+            _, count = fit_prompt(f"Question: {request}{_ONE_PART}", texts, author.llm.settings)
             parts, rest = [*parts, rest[:count]], rest[count:]
     except LLMError as error:
-        yield Answer([], [], problem=str(error))
+        yield Answer(problem=str(error))
         return
-    whole = Answer([], [])
+    whole = Answer()
+    written: list[Backed] = []
     if len(parts) > _MOST_PARTS:
         notice = f"This summary rests on {_MOST_PARTS} of the document's {len(parts)} parts, evenly spread."
-        whole, parts = replace(whole, notices=[notice]), [stretch[0] for stretch in divide(parts, _MOST_PARTS)]
+        whole, parts = Answer(notices=[notice]), [stretch[0] for stretch in divide(parts, _MOST_PARTS)]
     for part in parts:
-        before = whole
-        for answer in write(
-            reach.workspace, llm, request + _ONE_PART * (len(parts) > 1), list(map(Hit.unranked, part))
-        ):
-            new = [replace(each, gap="\n\n") if not at else each for at, each in enumerate(answer.sentences)]
-            notices = before.notices + answer.notices
-            whole = replace(answer, sentences=before.sentences + new, hits=before.hits + answer.hits, notices=notices)
-            yield replace(whole, declined=False)
+        before, earlier = whole, written
+        for answer, new in author.stream(request + _ONE_PART * (len(parts) > 1), list(map(Hit.unranked, part))):
+            opening = [Backed(sentence.model_copy(update={"gap": "\n\n"}), quotes) for sentence, quotes in new[:1]]
+            written = [*earlier, *opening, *new[1:]]
+            whole = compose(written).but(
+                hits=before.hits + answer.hits, notices=before.notices + answer.notices, problem=answer.problem
+            )
+            yield whole.but(doing="Writing", draft=answer.draft, settled=answer.settled)
         if whole.problem:
-            return
-    yield replace(whole, declined=not whole.sentences)
+            break
+    yield whole.but(declined=not whole.sentences and not whole.problem)
 
 
-def choose_document(reach: Reach, question: str, history: Sequence[Turn]) -> Document | None:
+def _choose_document(scope: SearchScope, question: str, history: Sequence[Turn]) -> Document | None:
     """The one that is named, the only one, or the one that was last cited. None if the request is for a topic."""
-    documents = reach.documents()
+    documents = scope.documents
     terms, squeezed = set(query_terms(question)) - _OF_THE_REQUEST, squeeze(question)
     by_name = [each for each in documents if PurePosixPath(each.source).name.casefold() in question.casefold()]
     by_title = [
@@ -99,10 +113,6 @@ def choose_document(reach: Reach, question: str, history: Sequence[Turn]) -> Doc
     return documents[0] if len(documents) == 1 else next((by_source[name] for name in cited if name in by_source), None)
 
 
-def names_a_topic(question: str) -> bool:
-    return bool(set(query_terms(question)) - _OF_THE_REQUEST)
-
-
 def key_sentences(passages: Sequence[Passage]) -> list[Unit]:
     """From each stretch of the document, the sentence that says most of what the whole keeps saying (Luhn 1958)."""
     every = [unit for passage in passages for unit in units_of(passage)]
@@ -116,7 +126,7 @@ def key_sentences(passages: Sequence[Passage]) -> list[Unit]:
         return sum(frequency[term] ** 0.5 for term in held) / (len(held) + 10)
 
     stretches = divide(units, min(_SENTENCES, max(len(units) // 3, 1)))
-    return [units[0], *(max(stretch, key=weight) for stretch in stretches[1:])]
+    return [*units[:1], *(max(stretch, key=weight) for stretch in stretches[1:])]
 
 
 def divide(items: Sequence[T], parts: int) -> list[Sequence[T]]:

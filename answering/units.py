@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from answering.answer import Quote
+import regex
+
+from answering.citing import Quote
 from core.chunks import Passage
 from core.documents import CELL_SEPARATOR, Kind
-from core.text.sentences import sentence_spans
+from core.text.sentences import sentence_spans, trim
+
+_STRUCK = regex.compile(r"(?=\[struck out: )(\[(?:[^\[\]]++|(?1))*+(?:\]|\Z))")
+_LONGEST_WHOLE = 90  # words of a row or a listing; a longer one is quoted in part
 
 
 @dataclass(frozen=True)
@@ -14,14 +19,20 @@ class Unit:
     quote: Quote
     kind: Kind
     heading: str  # the nearest one above it
-    columns: str  # of a row's table
+    columns: str  # of a whole row's table
+    block: tuple[int, int]  # the passage's id and the offset there, which the units of one block share
+
+    @property
+    def text(self) -> str:
+        return self.quote.text
 
     @property
     def plain(self) -> str:
         """For models, which know little of tables: each cell stands beside its column's name."""
-        names, cells = self.columns.split(CELL_SEPARATOR), self.quote.text.split(CELL_SEPARATOR)
+        text = " ".join(without_struck(self.text).split())
+        names, cells = self.columns.split(CELL_SEPARATOR), without_struck(self.text).split(CELL_SEPARATOR)
         if not self.columns or len(names) != len(cells):
-            return f"{self.columns}\n{self.quote.text}".strip()
+            return f"{self.columns}\n{text}".strip()
         return "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True) if cell.strip()) + "."
 
     @property
@@ -29,15 +40,31 @@ class Unit:
         return ". ".join(dict.fromkeys(filter(None, [self.quote.passage.title[:120], self.heading[:120]])))
 
 
+def without_struck(text: str) -> str:
+    return _STRUCK.sub("", text)
+
+
+def word_count(text: str) -> int:
+    """Also for scripts that put no spaces between words."""
+    return max(len(text.split()), len(text.encode()) // 9)
+
+
 def units_of(passage: Passage, *, split_listings: bool = False) -> Iterator[Unit]:
+    """Without those that are struck out as a whole."""
     chunk = passage.chunk
     heading, columns = chunk.headings[-1] if chunk.headings else "", chunk.columns
     for span in chunk.spans:
         text = chunk.text[span.start : span.end]
+        current = _STRUCK.sub(lambda struck: " " * len(struck[0]), text)
         columns = columns if span.kind is Kind.ROW else ""
-        divisible = span.kind in (Kind.PARAGRAPH, Kind.ITEM) or (split_listings and span.kind is Kind.CODE)
-        for start, end in sentence_spans(text) if divisible else [(0, len(text))]:
-            yield Unit(Quote(passage, span.start + start, span.start + end), span.kind, heading, columns)
+        is_long = span.kind in (Kind.ROW, Kind.CODE) and word_count(text) > _LONGEST_WHOLE
+        if is_long or span.kind in (Kind.PARAGRAPH, Kind.ITEM) or (split_listings and span.kind is Kind.CODE):
+            parts = sentence_spans(current)
+        else:
+            parts = [trim(text, 0, len(text))] if current.strip(CELL_SEPARATOR) else []
+        for start, end in parts:
+            quote = Quote(passage, span.start + start, span.start + end)
+            yield Unit(quote, span.kind, heading, "" if is_long else columns, (passage.id, span.start))
         heading = text if span.kind is Kind.HEADING else heading
         columns = text if span.kind is Kind.COLUMNS else columns
 

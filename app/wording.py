@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from core import endpoints
 from core.redaction import public_address
 from core.settings import EmbeddingSettings, LLMSettings, Settings
+from quoth import Quoth
 
 
 def is_loopback(host: str) -> bool:
@@ -22,13 +23,17 @@ def places(settings: Settings) -> dict[str, str]:
     return {"home": str(settings.home)} | {name: public_address(place) for name, place in outside.items() if place}
 
 
-def describe_writer(settings: Settings) -> str:
+def describe_writer(quoth: Quoth) -> str:
+    settings = quoth.settings
     embedded = f" Dense vectors are made by {_where(settings.embeddings)}" if settings.embeddings.model else ""
-    if not settings.llm.model:
-        private = " Nothing leaves this machine." if len(places(settings)) == 1 else ""
-        return f"Answers are quoted from your documents.{embedded or private}"
-    judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
-    return f"Answers are written by {_where(settings.llm)}{judged}{embedded}"
+    if settings.llm.model and settings.answer.writer == "auto":
+        judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
+        return f"Answers are written by {_where(settings.llm)}{judged}{embedded}"
+    privacy = embedded or " Nothing leaves this machine." * (len(places(settings)) == 1)
+    absence = quoth.workspace.built_in().absence if settings.writes_built_in else ""
+    if settings.writes_built_in and not absence:
+        return f"Answers are written by the built-in model, {settings.models.writer}.{privacy}"
+    return f"{absence} Answers are quoted from your documents.{privacy}".lstrip()
 
 
 def _where(settings: LLMSettings | EmbeddingSettings) -> str:

@@ -10,10 +10,11 @@ from statistics import median
 import regex
 
 from answering.answer import Verdict
-from answering.checking.facts import facts_in
-from answering.checking.verdicts import FIT_FILE, Fit, decide, stored_fit
+from answering.check.facts import facts_in
+from answering.check.verdicts import FIT_FILE, Fit, decide, stored_fit
 from answering.reply import Statement, read_reply
-from benchmarks.common import open_quoth, print_header, print_row
+from benchmarks.common import arguments, open_quoth, print_header, print_row
+from benchmarks.score_store import open_remembering
 from eval import grounding
 from eval.datasets import load_dataset
 from quoth import Quoth
@@ -59,7 +60,7 @@ def ragtruth(quoth: Quoth, data: Path) -> None:
     rng = random.Random(0)
     changed = [(claim, text) for claim in claims if not claim.is_unsupported and (text := falsify(claim.text, rng))]
     passed = sum(
-        grounding.checker_for(quoth.workspace, answers[claim.answer]).check(Statement(text)).verdict
+        grounding.checker_for(quoth.workspace, answers[claim.answer]).check(Statement(text)).sentence.verdict
         is Verdict.SUPPORTED
         for claim, text in rng.sample(changed, 200)
     )
@@ -95,3 +96,12 @@ def speed(_: Quoth, data: Path) -> None:
             list(map(grounding.checker_for(quoth.workspace, answer).check, five))
             checks.append(time.perf_counter() - began)
     print(f"\nFive sentences: {median(checks) * 1000:.0f} ms. A reranked search: {median(searches) * 1000:.0f} ms.")
+
+
+PARTS = {"verdicts": ragtruth, "speed": speed}
+
+if __name__ == "__main__":
+    folder, wanted = arguments(__doc__, PARTS, on_request=["fit"])
+    with open_remembering() as opened:
+        for part in wanted:
+            (PARTS | {"fit": fit})[part](opened, folder)

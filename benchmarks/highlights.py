@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 
+from answering.answer import Line
 from benchmarks.common import arguments, print_header, print_row
 from core.documents import Kind
 from core.settings import IngestSettings
@@ -14,7 +15,6 @@ from core.text.matching import squeeze
 from core.text.sentences import sentence_spans
 from ingestion.readers import formats
 from ingestion.readers.context import Context
-from quoth.exchanges import Line
 from quoth.pages import Highlight, Pages
 
 SENTENCES = 200

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from answering.checking.verdicts import decide, stored_fit
-from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
+from answering.check.verdicts import decide, stored_fit
+from benchmarks.common import CACHE, arguments, print_header, print_row
 from benchmarks.retrieval import DEVELOPMENT, means
 from benchmarks.score_store import open_remembering
 from core.settings import ModelSettings, Settings
-from eval import beir, grounding
+from eval import grounding
 from eval.datasets import load_dataset
 from eval.retrieval import SYSTEMS
 from quoth import Quoth
@@ -24,18 +24,6 @@ def search(quoth: Quoth, data: Path, names: list[str], limit: int | None = None)
     return {f"{system}, nDCG@10": scores[system] for system in ("dense", "default")}
 
 
-def reader(quoth: Quoth, data: Path) -> Figures:
-    """Each question with its own paragraph. A right reading is a gold string, or none where there is none."""
-    paragraphs = {text.source: text.text for text in beir.read_corpus(data / "squad2", [])}
-    model, right = quoth.workspace.reader(), []
-    for row in random.Random(0).sample(read_rows(data / "squad2" / "queries.jsonl.gz"), 500):
-        paragraph = paragraphs[row["context_id"]]
-        [reading] = model.read(row["text"], [(paragraph, 0)])
-        words = paragraph[reading.start : reading.end].strip() if reading and reading.margin > 0 else ""
-        right.append(words in (row["answers"] or [""]))
-    return {"exact match": fmean(right)}
-
-
 def checker(quoth: Quoth, data: Path) -> Figures:
     answers = random.Random(0).sample(grounding.read_answers(data / "ragtruth-qa", "test", []), 100)
     claims = grounding.examine(quoth.workspace, answers)
@@ -45,7 +33,6 @@ def checker(quoth: Quoth, data: Path) -> Figures:
 PARTS: dict[str, Callable[[Quoth, Path], Figures]] = {
     "english": lambda quoth, data: search(quoth, data, DEVELOPMENT),
     "multilingual": lambda quoth, data: search(quoth, data, ["xquad/de"], limit=100),
-    "reader": reader,
     "checker": checker,
 }
 

@@ -68,6 +68,8 @@ class Passage:
     chunk: Chunk
     language: str = "en"
     stale: bool = False  # the file has changed, and its new version could not be read
+    location: str = ""  # of the document
+    sha256: str = ""  # of its file
 
     @property
     def page(self) -> int | None:

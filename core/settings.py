@@ -26,7 +26,10 @@ class ModelSettings(Section):
     reranker: str | None = Field(
         None, description="Scores a question against a passage. With none, it is chosen by language."
     )
-    reader: str = Field("deepset/tinyroberta-squad2", description="Finds the answer that Quoth quotes.")
+    writer: str = Field(
+        "ibm-granite/granite-3.3-2b-instruct",
+        description="The built-in language model: a Hugging Face name or a folder, with safetensors weights.",
+    )
     checker: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="Checks an LLM's sentences by entailment.")
     runtime: Runtime = Field(
         "auto", description="`onnx`, `torch`, or `auto`: torch where there is a GPU and onnx elsewhere."
@@ -71,13 +74,19 @@ class SearchSettings(Section):
 
 
 class AnswerSettings(Section):
-    passages: int = Field(5, ge=1, le=50, description="Passages that the writer reads.")
-    min_relevance: float = Field(-6.0, description="Decline when the reranker scores no passage this high.")
-    min_confidence: float = Field(4.5, description="The quoting writer declines a question of fact under this.")
+    writer: Literal["auto", "quote"] = Field(
+        "auto",
+        description="`auto`: the LLM that `llm.model` names, or else the built-in one. `quote`: no language model "
+        "is fetched or run.",
+    )
+    passages: int = Field(5, ge=1, le=50, description="The most passages that the writer reads at once.")
+    decline_below: float = Field(
+        0.5, ge=0, le=1, description="Decline when the estimated chance of a right answer is under this."
+    )
 
 
 class LLMSettings(Section):
-    model: str | None = Field(None, description="The LLM that writes answers. With none, Quoth quotes.")
+    model: str | None = Field(None, description="The LLM that writes answers. With none, the built-in model does.")
     base_url: Address | None = Field(None, description="An OpenAI-compatible server. With none, OpenAI.")
     api_key: SecretStr | None = Field(None, description="The key for that server.")
     context_tokens: int = Field(
@@ -130,3 +139,7 @@ class Settings(Section):
     server: ServerSettings = ServerSettings()
     qdrant: QdrantSettings = QdrantSettings()
     catalog: CatalogSettings = CatalogSettings()
+
+    @property
+    def writes_built_in(self) -> bool:
+        return self.answer.writer == "auto" and not self.llm.model

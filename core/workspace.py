@@ -13,10 +13,10 @@ from core.errors import QuothError
 from core.index.index import Index, lease
 from core.index.interface import AnyIndex
 from core.models import defaults, served
+from core.models.built_in import BuiltIn
 from core.models.encoder import Encoder
 from core.models.entailment import Entailment
 from core.models.network import Task
-from core.models.reader import Reader
 from core.models.reranker import Reranker
 from core.models.store import ModelStore
 from core.settings import Settings
@@ -71,8 +71,8 @@ class Workspace:
         fitting = defaults.RERANKER if language == ENGLISH else defaults.MULTILINGUAL_RERANKER
         return Reranker(self.models.load(Task.CLASSIFY, self.settings.models.reranker or fitting))
 
-    def reader(self) -> Reader:
-        return Reader(self.models.load(Task.READ, self.settings.models.reader))
+    def built_in(self) -> BuiltIn:
+        return self.models.built_in(self.settings.models.writer)
 
     def entailment(self) -> Entailment:
         return Entailment(self.models.load(Task.CLASSIFY, self.settings.models.checker))

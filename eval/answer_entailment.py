@@ -20,10 +20,10 @@ def faithfulness_by_entailment(case: Case, load_model: Callable[[], Entailment])
     if not written:
         return Unscored.QUOTED if claims else Unscored.NO_CLAIMS
     model = load_model()
-    return fmean(_is_entailed(model, claim, case.contexts) for claim in written)
+    return fmean(_is_entailed(model, claim, case) for claim in written)
 
 
-def _is_entailed(model: Entailment, claim: Sentence, contexts: list[str]) -> bool:
+def _is_entailed(model: Entailment, claim: Sentence, case: Case) -> bool:
     """The cited words come first: they are short, and usually settle it."""
-    premises = filter(None, [" ".join(quote.text for quote in claim.quotes), *contexts])
+    premises = filter(None, [" ".join(case.answer.cited[n - 1].text for n in claim.citations), *case.contexts])
     return any(model.infer([(premise, claim.text)])[0].entailed >= _CONFIRMED for premise in premises)

@@ -6,7 +6,7 @@ CITED_ANSWER_RATE = "cited_answer_rate"
 
 
 def score_against_labels(case: Case) -> Outcomes:
-    cited = {quote.passage.id for quote in case.answer.citations}
+    cited = {citation.passage for citation in case.answer.cited}
     met = [target for target in case.targets if cited & target.chunk_ids]
     right = {chunk_id for target in met for chunk_id in cited & target.chunk_ids}
     lack = case.lacks_labels or case.lacks_response

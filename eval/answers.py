@@ -75,11 +75,12 @@ def write_answers(run: Run, folder: Path) -> None:
 
 def _ask(dataset: Dataset, progress: Progress) -> list[Case]:
     answers: list[Answer] = []
+    dataset.quoth.prepare_writer(progress)
     for question in dataset.questions:
         try:
             answers.append(dataset.quoth.ask(question.text, history=question.history))
         except UsageError as error:  # one question that cannot be asked must not cost the others
-            answers.append(Answer([], [], problem=str(error)))
+            answers.append(Answer(problem=str(error)))
         failed = sum(not answer.complete for answer in answers)
         if failed == _FAILURES_OF_A_DEAD_WRITER and (outage := _writer_outage(answers)):
             raise LLMError(outage[0])

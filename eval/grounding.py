@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from answering.answer import Verdict
-from answering.checking.checker import Checker
-from answering.checking.findings import Findings
+from answering.check.checker import Checker
+from answering.check.findings import Findings
 from answering.reply import read_reply
 from core.chunks import Chunk, Passage, Span
 from core.documents import Kind, Place

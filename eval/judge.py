@@ -73,7 +73,7 @@ class Judge:
         try:
             yield score
         finally:
-            await llm.close()
+            llm.close()
 
     def score_cases(self, cases: list[Case], progress: Progress = silent) -> list[Outcomes]:
         plans = [_plan(case) for case in cases]

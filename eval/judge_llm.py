@@ -4,15 +4,14 @@ It sends what instructor's `Mode.JSON_SCHEMA` sends. Ragas's own adapter guesses
 takes a prompt that was cut for whole, and leaves a tracking id in the user's folders even with tracking off.
 """
 
+import asyncio
 from typing import Any, TypeVar
 
-import openai
 from pydantic import BaseModel
 from ragas.llms.base import InstructorBaseRagasLLM
 
-from answering.llm import Messages, client_options, was_cut
-from core.endpoints import host, refusal
 from core.errors import LLMError
+from core.models.llm import LLM, CutOffError, LLMDownError, Messages
 from core.settings import LLMSettings
 from eval.answer_cases import Unscored
 from eval.json_reply import json_object
@@ -21,6 +20,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _ASK_AGAIN = "That is not JSON of the required schema, with 0 or 1 for each verdict. Reply with that JSON alone."
 _YES_OR_NO = ("verdict", "attributed", "noncommittal")
+_REASONS: dict[type[LLMError], Unscored] = {LLMDownError: Unscored.JUDGE_DOWN, CutOffError: Unscored.JUDGE_CUT_OFF}
 
 
 class JudgeFailure(LLMError):
@@ -31,13 +31,11 @@ class JudgeFailure(LLMError):
 
 class JudgeLLM(InstructorBaseRagasLLM):
     def __init__(self, settings: LLMSettings) -> None:
-        self._settings = settings
-        self._who = f"The judge at {host(settings)}"
-        self._client = openai.AsyncOpenAI(**client_options(settings))
-        self._options: dict[str, Any] = {"temperature": 0, "max_tokens": settings.max_tokens}
+        self._llm = LLM(settings, "judge")
+        self._who = f"The {self._llm.who}"
 
-    async def close(self) -> None:
-        await self._client.close()
+    def close(self) -> None:
+        self._llm.close()
 
     def generate(self, prompt: str, response_model: type[Shape]) -> Shape:
         raise NotImplementedError("Ragas's metrics call agenerate.")
@@ -68,43 +66,9 @@ class JudgeLLM(InstructorBaseRagasLLM):
                     self._require_verdicts(item)
 
     async def _reply(self, messages: Messages, shape: type[BaseModel]) -> str:
-        try:
-            completion = await self._complete(messages, shape)
-            choice = completion.choices[0]
-            text, prompt_tokens = choice.message.content or "", getattr(completion.usage, "prompt_tokens", None)
-        except openai.APITimeoutError as error:
-            silent = f"{self._who} was silent for {self._settings.timeout:g} seconds. Raise judge.timeout."
-            raise JudgeFailure(Unscored.JUDGE_ERROR, silent) from error
-        except openai.APIConnectionError as error:
-            away = f"{self._who} cannot be reached. Start it, check judge.base_url, or unset judge.model."
-            raise JudgeFailure(Unscored.JUDGE_DOWN, away) from error
-        except openai.APIStatusError as error:
-            reason = Unscored.JUDGE_DOWN if error.status_code in (401, 403, 404) else Unscored.JUDGE_ERROR
-            raise JudgeFailure(reason, f"{self._who} {refusal(error, self._client.api_key, 'judge')}") from error
-        except (openai.APIError, ValueError, AttributeError, LookupError, TypeError) as error:
-            strange = f"{self._who} did not send a chat completion. Check judge.base_url."
-            raise JudgeFailure(Unscored.JUDGE_ERROR, strange) from error
-        if choice.finish_reason == "length":
-            raise JudgeFailure(Unscored.JUDGE_CUT_OFF, f"{self._who} reached its length limit. Raise judge.max_tokens.")
-        if was_cut(messages, prompt_tokens or 0):
-            cut = f"{self._who} read only {prompt_tokens} tokens of the prompt. Give it a larger window."
-            raise JudgeFailure(Unscored.JUDGE_CUT_OFF, cut)
-        return text
-
-    async def _complete(self, messages: Any, shape: type[BaseModel]) -> Any:
-        """A parameter that the server refuses is left out from then on. The prompt holds the schema too."""
+        """The prompt holds the schema too, for a server that refuses `response_format`."""
         schema = {"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": shape.model_json_schema()}}
-        while True:
-            options = {"response_format": schema} | self._options
-            sent: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-            try:
-                return await self._client.chat.completions.create(
-                    model=str(self._settings.model), messages=messages, **sent
-                )
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                refused = next((name for name in sent if name in str(error)), None)
-                if refused is None:
-                    raise
-                self._options[refused] = None
-                if refused == "max_tokens":
-                    self._options.setdefault("max_completion_tokens", self._settings.max_tokens)
+        try:
+            return await asyncio.to_thread(self._llm.complete, messages, response_format=schema)
+        except LLMError as error:
+            raise JudgeFailure(_REASONS.get(type(error), Unscored.JUDGE_ERROR), str(error)) from error

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from answering.llm import LLM
 from core.catalog import chunks
 from core.chunks import Passage
 from core.documents import Kind
 from core.errors import LLMError, QuothError
+from core.models.llm import LLM
 from core.progress import Progress, silent
 from core.text.matching import squeeze
 from eval.testset_drafts import Dropped, draft_prompt, read_draft

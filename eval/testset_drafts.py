@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from answering.llm import Messages
 from answering.reply import without_reasoning
 from core.chunks import Passage
 from core.documents import Kind
+from core.models.llm import Messages
 from core.text.matching import squeeze
 from eval.json_reply import json_object
 from retrieval.search import LONGEST_QUESTION

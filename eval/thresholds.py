@@ -1,28 +1,23 @@
-"""Fits the lines under which Quoth declines to a collection's own questions."""
+"""Fits the chance under which Quoth declines to a collection's own questions."""
 
-import itertools
-import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from answering.ask import Inquiry
-from answering.declining import topic_score
+from answering.ask import answers
+from core.config import override
 from core.progress import Progress, silent
 from core.settings import AnswerSettings
 from eval.datasets import Dataset
 from eval.tuning import FEWEST_QUESTIONS, best_on, cross_validate
 
-_NEVER = -100.0
-_RELEVANCES = (_NEVER, *range(-11, 7))
-_CONFIDENCES = (_NEVER, *range(-20, 25, 2))
-_COST_OF_A_WRONG_DECLINE = 2  # of a wrong answer's: a quote shows what it is worth, while a decline shows nothing
+_THRESHOLDS = [step / 20 for step in range(20)]
 
 
 @dataclass(frozen=True)
 class Thresholds:
     present: dict[str, float]
     best: dict[str, float]
-    present_score: float  # the weighted share of right decisions
+    present_score: float  # the share of right decisions
     held_out_score: float
 
     @property
@@ -31,48 +26,27 @@ class Thresholds:
 
 
 def fit_thresholds(dataset: Dataset, progress: Progress = silent) -> Thresholds | None:
-    """None without questions of both kinds: with one kind alone, the best line would be never or always."""
+    """None without questions of both kinds: with one kind alone, the best threshold would be never or always."""
     questions = [question for question in dataset.questions if question.answerable is not None]
     if len(questions) < FEWEST_QUESTIONS or len({question.answerable for question in questions}) < 2:
         return None
     quoth, present = dataset.quoth, dataset.quoth.answer_settings()
-    lenient = present.model_copy(update={"min_relevance": _NEVER, "min_confidence": _NEVER})
-    signals = {}
+    quoth.prepare_writer(progress)
+    lenient, chances, deserved = override(present, {"decline_below": 0}), {}, {}
     for done, question in enumerate(questions, 1):
-        inquiry = Inquiry(quoth.reach(), lenient, None)
-        text = inquiry.standalone(question.text, question.history)
-        hits = inquiry.first_search(text)
-        confidence = math.inf  # an LLM is not gated by the reader
-        if hits and not quoth.settings.llm.model:
-            answer = inquiry.quote(text, inquiry.gather(text, hits))
-            confidence = -math.inf if answer.declined else answer.confidence
-        signals[question.id] = topic_score(text, hits), confidence
+        *_, answer = answers(quoth.scope(), lenient, question.text, question.history)
+        chances[question.id] = -1 if answer.declined else answer.chance
+        cited, targets = {citation.passage for citation in answer.cited}, dataset.targets[question.id]
+        cites_rightly = not targets or any(cited & target.chunk_ids for target in targets)
+        deserved[question.id] = bool(question.answerable) and cites_rightly  # a wrong answer is better declined
         progress("Fitting declines", done, len(questions))
 
     def scores(settings: AnswerSettings) -> dict[str, float]:
-        declined = {
-            key: relevance < settings.min_relevance or confidence < settings.min_confidence
-            for key, (relevance, confidence) in signals.items()
-        }
-        return {
-            each.id: float(not declined[each.id])
-            if each.answerable
-            else 1 - (not declined[each.id]) / _COST_OF_A_WRONG_DECLINE
-            for each in questions
-        }
+        return {key: float((chance >= settings.decline_below) == deserved[key]) for key, chance in chances.items()}
 
-    lines = sorted(
-        itertools.product(_RELEVANCES, _CONFIDENCES),
-        key=lambda line: abs(line[0] - present.min_relevance) + abs(line[1] - present.min_confidence),
-    )
-    grid = [
-        present,
-        *(present.model_copy(update={"min_relevance": low, "min_confidence": thin}) for low, thin in lines),
-    ]
+    nearest_first = sorted(_THRESHOLDS, key=lambda threshold: abs(threshold - present.decline_below))
+    grid = [present, *(override(present, {"decline_below": threshold}) for threshold in nearest_first)]
     table = {settings: scores(settings) for settings in grid}
-    values = [
-        {"min_relevance": each.min_relevance, "min_confidence": each.min_confidence}
-        for each in (present, best_on(table, [*signals]))
-    ]
-    held_out = fmean(cross_validate(table, [*signals]).values())
+    values = [{"decline_below": each.decline_below} for each in (present, best_on(table, [*chances]))]
+    held_out = fmean(cross_validate(table, [*chances]).values())
     return Thresholds(values[0], values[1], fmean(table[present].values()), held_out)

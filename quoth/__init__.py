@@ -1,7 +1,7 @@
 """Quoth answers questions from your own documents, and shows the words that each answer rests on."""
 
-from answering.answer import Answer, Verdict
-from answering.conversation import Turn
+from answering.answer import Answer, Verdict, Writer
+from answering.plan import Turn
 from core.config import load_settings
 from core.errors import QuothError, UsageError
 from ingestion.report import Report
@@ -22,5 +22,6 @@ __all__ = [
     "Turn",
     "UsageError",
     "Verdict",
+    "Writer",
     "load_settings",
 ]

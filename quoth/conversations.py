@@ -9,11 +9,11 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Select, delete, insert, select, update
 
+from answering.answer import Answer
+from answering.plan import Turn
 from core.catalog.schema import collections, conversations, exchanges, feedback
 from core.errors import QuothError, UsageError
-from quoth.exchanges import Exchange
 from quoth.library import Quoth
-from quoth.stopping import until
 from retrieval.filters import Filters
 from retrieval.search import clean_question
 
@@ -26,15 +26,6 @@ class Conversation:
     id: str
     title: str
     collection: str
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """An answer that is being written."""
-
-    exchange: Exchange
-    draft: str = ""
-    settled: bool = True
 
 
 class Conversations:
@@ -69,30 +60,27 @@ class Conversations:
             )
         return str(values["id"])
 
-    def exchanges(self, conversation_id: str) -> dict[int, Exchange]:
+    def exchanges(self, conversation_id: str) -> dict[int, Answer]:
         """By id, oldest first."""
         found = self._exchanges_of(conversation_id).order_by(exchanges.c.id)
         with self._catalog.read() as connection:
-            return {row.id: Exchange.model_validate(row.record) for row in connection.execute(found)}
+            return {row.id: Answer.model_validate(row.record) for row in connection.execute(found)}
 
     def ask(
         self, conversation_id: str, question: str, files: Sequence[str] = (), stop: threading.Event | None = None
-    ) -> Iterator[Snapshot]:
+    ) -> Iterator[Answer]:
         """The answer as it grows. When that ends, by a failure or `stop` too, it is stored."""
         question = clean_question(question)
-        history = [earlier.as_turn() for earlier in self.exchanges(conversation_id).values()]
-        asked = Exchange(question=question, files=list(files), writer=self._quoth.settings.llm.model or "")
-        latest, stop = Snapshot(asked), stop or threading.Event()
+        history = list(map(Turn.of, self.exchanges(conversation_id).values()))
+        latest, stop = Answer(question=question, files=list(files), doing="Searching"), stop or threading.Event()
         try:
-            for answer in until(stop, self._quoth.stream(question, Filters(exact_sources=files), history)):
-                with self._catalog.read() as connection:
-                    latest = Snapshot(Exchange.of(connection, asked, answer), answer.draft, answer.settled)
+            for latest in self._quoth.stream(question, Filters(exact_sources=files), history, stop=stop):
                 yield latest
-            problem = _STOPPED if stop.is_set() else ""
+            problem = _STOPPED if latest.doing else latest.problem
         except QuothError as error:
             problem = str(error)
-        final = latest.exchange if latest.settled or not problem else asked
-        self._append(conversation_id, final.model_copy(update={"problem": problem}) if problem else final)
+        final = latest if latest.settled else latest.but(sentences=[], cited=[])
+        self._append(conversation_id, final.but(problem=problem))
 
     def rename(self, conversation_id: str, title: str) -> None:
         if not title.strip():
@@ -116,8 +104,8 @@ class Conversations:
     def _exchanges_of(self, conversation_id: str) -> Select[int, Any]:
         return select(exchanges.c.id, exchanges.c.record).join(conversations).where(self._is(conversation_id))
 
-    def _append(self, conversation_id: str, exchange: Exchange) -> None:
-        record = exchange.model_dump(mode="json", exclude_defaults=True)
+    def _append(self, conversation_id: str, answer: Answer) -> None:
+        record = answer.to_record()
         touched = update(conversations).where(self._is(conversation_id)).values(updated=time.time())
         with self._catalog.write() as connection:
             if connection.execute(touched).rowcount:  # or it was deleted while the answer was written

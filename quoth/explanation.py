@@ -7,6 +7,7 @@ import regex
 
 from core.chunks import Passage
 from core.text.analyzer import document_terms, is_stop_word, query_terms
+from core.text.paths import path_words
 from quoth.library import Quoth
 from retrieval.filters import Filters
 from retrieval.results import Hit
@@ -59,9 +60,8 @@ def matches(query: str, passage: Passage, text: str) -> list[tuple[int, int]]:
 
 
 def matched_terms(query: str, passage: Passage) -> list[str]:
-    """The query's words that the passage, its headings or its file's name hold."""
-    name = passage.source.rpartition("/")[2].rpartition(".")[0]
-    held = set(document_terms(f"{name}\n{passage.chunk.model_text}", passage.language))
+    """The query's words that the passage, its headings or its path hold."""
+    held = set(document_terms(f"{path_words(passage.source)}\n{passage.chunk.model_text}", passage.language))
     wanted = held.intersection(query_terms(query, [passage.language]))
     words = dict.fromkeys(_WORD.findall(query))
     return [word for word in words if wanted.intersection(document_terms(word, passage.language))]

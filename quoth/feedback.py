@@ -8,10 +8,9 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select
 
-from answering.answer import Verdict
+from answering.answer import Answer, Verdict
 from core.catalog.schema import collections, exchanges, feedback
 from core.errors import QuothError
-from quoth.exchanges import Exchange
 from quoth.library import Quoth
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -36,10 +35,11 @@ class Feedback:
     def approve(self, exchange_id: int) -> None:
         """What was answered and cited becomes what is expected, but for sentences that the sources contradict."""
         exchange = self._exchange(exchange_id)
-        sound = [each for each in exchange.statements if each.verdict != Verdict.UNSUPPORTED]
-        cited = [exchange.citations[number - 1] for number in sorted({n for each in sound for n in each.numbers})]
-        sources = [{"source": each.source, "page": each.page, "quote": each.quote} for each in cited]
-        answer = " ".join(each.text for each in sound if each.verdict)
+        sound = [each for each in exchange.sentences if each.verdict != Verdict.UNSUPPORTED]
+        cited = [exchange.cited[number - 1] for number in sorted({n for each in sound for n in each.citations})]
+        sources = [{"source": each.source, "page": each.page, "quote": each.text} for each in cited]
+        written = [each for each in sound if each.verdict not in (None, Verdict.QUOTED)]
+        answer = " ".join(each.text for each in written or sound if each.verdict)
         self._save(exchange_id, True, sources, [] if exchange.declined else [answer] if answer else None)
 
     def reject(
@@ -75,18 +75,18 @@ class Feedback:
                 table.writerow(_as_text(str(cell or "")) for cell in cells)
         return output.getvalue()
 
-    def _exchange(self, exchange_id: int) -> Exchange:
+    def _exchange(self, exchange_id: int) -> Answer:
         with self._catalog.read() as connection:
             record = connection.scalar(select(exchanges.c.record).filter_by(id=exchange_id))
         if record is None:
             raise QuothError("That answer has been deleted. Ask again.")
-        return Exchange.model_validate(record)
+        return Answer.model_validate(record)
 
     def _save(self, exchange_id: int, helpful: bool, sources: list[Any], answers: list[str] | None) -> None:
         exchange = self._exchange(exchange_id)
         key = {
             "collection_id": self._quoth.workspace.collection(self._quoth.name).id,
-            "question": exchange.standalone or exchange.question,  # a follow-up means nothing alone
+            "question": exchange.standalone,  # a follow-up means nothing alone
         }
         expected = {"sources": sources, "answers": answers}
         with self._catalog.write() as connection:

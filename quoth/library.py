@@ -4,21 +4,22 @@ import copy
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from answering.answer import Answer
-from answering.ask import Inquiry
-from answering.conversation import Turn
-from answering.llm import LLM
-from answering.reach import Reach
+from answering.ask import answers
+from answering.plan import Turn
+from answering.scope import SearchScope
 from core.catalog import chunks, collections, documents
 from core.catalog.documents import Document
 from core.config import SectionT, load_settings, override
+from core.errors import QuothError
 from core.progress import Progress, silent
 from core.settings import AnswerSettings, CatalogSettings, QdrantSettings, SearchSettings, Settings
+from core.stopping import until
 from core.text.language import ENGLISH
 from core.workspace import Workspace
 from ingestion.recipes import wanted_recipe
@@ -98,17 +99,23 @@ class Quoth:
         self, question: str, filters: Filters = _EVERYTHING, history: Sequence[Turn] = (), **options: Any
     ) -> Answer:
         """`history` holds the earlier turns of a conversation, oldest first."""
-        return deque(self.stream(question, filters, history, **options), maxlen=1)[0]
+        return deque(answers(self.scope(filters, **options), self.answer_settings(), question, history), maxlen=1)[0]
 
     def stream(
-        self, question: str, filters: Filters = _EVERYTHING, history: Sequence[Turn] = (), **options: Any
+        self,
+        question: str,
+        filters: Filters = _EVERYTHING,
+        history: Sequence[Turn] = (),
+        *,
+        stop: threading.Event | None = None,
+        **options: Any,
     ) -> Iterator[Answer]:
-        """The answer so far, again and again. The last one is final."""
-        llm = LLM(self.settings.llm) if self.settings.llm.model else None
-        return Inquiry(self.reach(filters, **options), self.answer_settings(), llm).answers(question, history)
+        """The answer so far, again and again. The last one is final, unless `stop` is set before."""
+        growing = answers(self.scope(filters, **options), self.answer_settings(), question, history)
+        return until(stop or threading.Event(), growing)  # so that a slow reader keeps nobody from the model
 
-    def reach(self, filters: Filters = _EVERYTHING, **options: Any) -> Reach:
-        return Reach(self.workspace, self.name, self.search_settings(**options), filters)
+    def scope(self, filters: Filters = _EVERYTHING, **options: Any) -> SearchScope:
+        return SearchScope(self.workspace, self.name, self.search_settings(**options), filters)
 
     def search_settings(self, **options: Any) -> SearchSettings:
         """The options, then what the user has set, then what was tuned for the collection, then defaults."""
@@ -154,16 +161,25 @@ class Quoth:
         return reindex(self.workspace, self.name, recipe, progress)
 
     def prepare(self) -> None:
-        """Fetches, exports and loads the models now, so that the first question does not wait."""
+        """Fetches, exports and loads the small models now, so that the first question does not wait."""
         with self.workspace.catalog.read() as connection:
             found = collections.find(connection, self.name)
         recipe = found.generation.recipe if found else wanted_recipe(self.workspace, None)
         self.workspace.encoder(recipe).embed_query("")
-        self.workspace.reranker(ENGLISH).score("", [""])
-        if self.settings.llm.model:
+        for language in {ENGLISH, *(found.languages if found else ())}:
+            self.workspace.reranker(language).score("", [""])
+        if self.settings.answer.writer == "auto":
+            threading.Thread(target=self._prepare_checker, daemon=True).start()  # quoting does not wait for it
+
+    def _prepare_checker(self) -> None:
+        with suppress(QuothError):  # the first sentence to be checked will tell
             self.workspace.entailment().infer([("", "")])
-        else:
-            self.workspace.reader().read("", [("", 0)])
+
+    def prepare_writer(self, progress: Progress = silent, *, wait: bool = True) -> None:
+        """Fetches the built-in model, if it writes. Without `wait`, questions are quoted until it is there."""
+        if self.settings.writes_built_in:
+            built_in = self.workspace.built_in()
+            (built_in.fetch if wait else built_in.prepare_in_background)(progress)
 
     def close(self) -> None:
         for quoth in (*self._scratch, self):

@@ -9,9 +9,9 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from answering.llm import LLM
 from core.config import PREFIX, override
 from core.errors import QuothError, UsageError, first_line
+from core.models.llm import LLM
 from core.settings import LLMSettings
 from quoth.library import Quoth
 

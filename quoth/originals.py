@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from answering.answer import Citation
 from core import uploads
 from core.catalog import documents
 from core.errors import QuothError, UnreadableError
 from ingestion.sync import file_digest
-from quoth.exchanges import Citation
 from quoth.library import Quoth
 
 

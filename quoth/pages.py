@@ -10,6 +10,7 @@ from pathlib import PurePath
 from liteparse import LiteParse, ParseError
 from PIL import Image
 
+from answering.answer import Line
 from core.errors import UnreadableError, first_line
 from core.settings import IngestSettings
 from ingestion.readers import image
@@ -18,7 +19,6 @@ from ingestion.readers.formats import EXTENSIONS_BY_MODULE
 from ingestion.readers.pdf import ocr
 from ingestion.readers.pdf.geometry import Box, turn
 from ingestion.readers.pdf.pages import PARSER_OPTIONS
-from quoth.exchanges import Line
 from quoth.word_boxes import Word, find_exactly, find_in_any_order, find_in_runs, join_lines
 
 _PIXELS = 1700  # along the longer side

@@ -3,32 +3,33 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from answering.answer import DECLINED, Verdict
-from quoth.exchanges import Exchange, Statement, marks
+from answering.answer import DECLINED, Answer, Verdict
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&$#|~!@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.MULTILINE)
 
 
-def as_markdown(title: str, exchanges: Iterable[Exchange]) -> str:
+def as_markdown(title: str, exchanges: Iterable[Answer]) -> str:
     parts = [f"# {_line(title)}", *(part for exchange in exchanges for part in _paragraphs(exchange))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _paragraphs(exchange: Exchange) -> Iterator[str]:
-    yield f"## {_line(exchange.question)}"
-    if exchange.rewritten:
-        yield f"*Searched for: {_line(exchange.rewritten)}*"
-    yield DECLINED if exchange.declined else "".join(map(_statement, exchange.statements)).strip()
-    yield from (f"*{_line(note)}*" for note in (*exchange.notices, exchange.problem) if note)
-    for number, citation in enumerate(exchange.citations, 1):
-        yield f"> **[{number}] {_line(citation.describe())}**\n>\n> {_line(citation.quote)}"
+def _paragraphs(answer: Answer) -> Iterator[str]:
+    yield f"## {_line(answer.question)}"
+    if answer.rewritten:
+        yield f"*Searched for: {_line(answer.rewritten)}*"
+    yield DECLINED if answer.declined else "".join(_sentence(answer, at) for at in range(len(answer.sentences))).strip()
+    yield from (f"*{_line(note)}*" for note in (answer.byline, *answer.notices, answer.problem) if note)
+    for citation in answer.cited or answer.closest:
+        label = f"[{citation.n}]" if answer.cited else "The closest passage:"
+        yield f"> **{label} {_line(citation.describe())}**\n>\n> {_line(citation.text)}"
 
 
-def _statement(statement: Statement) -> str:
-    doubt = ": ".join(filter(None, (statement.verdict, statement.reason)))
-    verdict = f"*({_line(doubt)})*" if statement.verdict in (Verdict.UNVERIFIED, Verdict.UNSUPPORTED) else ""
-    gap = re.sub(r"\n+", "\n\n", statement.gap)
-    return gap + " ".join(filter(None, (_line(statement.text), marks(statement.numbers), verdict)))
+def _sentence(answer: Answer, at: int) -> str:
+    sentence = answer.sentences[at]
+    doubt = ": ".join(filter(None, (sentence.verdict, sentence.reason)))
+    verdict = f"*({_line(doubt)})*" if sentence.verdict in (Verdict.UNVERIFIED, Verdict.UNSUPPORTED) else ""
+    gap = re.sub(r"\n+", "\n\n", sentence.gap)
+    return gap + " ".join(filter(None, (_line(sentence.text), answer.marks(at), verdict)))
 
 
 def _line(text: str) -> str:

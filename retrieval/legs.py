@@ -12,10 +12,12 @@ from core.settings import SearchSettings
 from core.text import analyzer, bm25
 from core.workspace import Workspace
 from retrieval.fusion import Scores
+from retrieval.phrases import holds_phrases, phrases_in
 from retrieval.ranking import Candidates, ordered
 from retrieval.stopwatch import Stopwatch
 
 _MOST_FETCHED = 20_000
+_READ = 1000  # chunks in which a phrase is looked for
 
 _embedding = ThreadPoolExecutor(thread_name_prefix="query")
 
@@ -33,8 +35,8 @@ def find_candidates(
     wanted = max(settings.candidates, settings.k)
     positions: dict[int, Position] = {}
 
-    def run(search: Callable[[AnyShard, int], Scores]) -> Scores:
-        limit = wanted
+    def run(search: Callable[[AnyShard, int], Scores], at_least: int = 0) -> Scores:
+        limit = most = max(wanted, at_least)
         while True:
             with workspace.index(collection.generation).current() as shard:
                 scores = search(shard, limit)
@@ -42,10 +44,19 @@ def find_candidates(
                 positions.update(chunks.positions(connection, [key for key in scores if key not in positions]))
             distinct = _distinct(scores, positions)
             if len(scores) < limit or len(distinct) >= max(settings.k, wanted / 2) or limit >= _MOST_FETCHED:
-                return dict(islice(distinct.items(), wanted))
+                return dict(islice(distinct.items(), most))
             limit *= 4  # copies of a few texts filled the list
 
+    def holding_phrases(scores: Scores) -> Scores:
+        """The index knows no positions, so the best matches of the words are read."""
+        with workspace.catalog.read() as connection:
+            read = chunks.passages(connection, list(scores)).values()
+        holding = {each.id for each in read if holds_phrases(each.chunk.model_text, phrases, each.language)}
+        return {chunk: score for chunk, score in scores.items() if chunk in holding}
+
+    phrases = phrases_in(query)
     keyword: Scores = {}
+    with_phrases: Scores = {}
     dense: Scores = {}
     # onnxruntime lets go of the GIL, so the keyword leg runs while the query is embedded.
     vector = None if settings.mode == "keyword" else _embedding.submit(workspace.encoder(recipe).embed_query, query)
@@ -53,6 +64,9 @@ def find_candidates(
         with stopwatch("keyword"):
             terms = bm25.query_vector(analyzer.query_terms(query, collection.languages))
             keyword = run(lambda shard, limit: shard.keyword(terms, limit, within))
+            if phrases:
+                with_phrases = holding_phrases(run(lambda shard, limit: shard.keyword(terms, limit, within), _READ))
+                keyword = ordered({**keyword, **dict(islice(with_phrases.items(), wanted))}, positions)
     if vector:
         with stopwatch("dense"):
             embedded = vector.result()
@@ -60,7 +74,9 @@ def find_candidates(
     # Each leg may have met another copy of a text; one of them stands for it in both.
     chosen = {positions[chunk].digest: chunk for chunk in [*dense, *keyword]}
     dense = {chosen[positions[chunk].digest]: score for chunk, score in dense.items()}
-    return Candidates(keyword, dense, positions, any(map(analyzer.is_identifier, query.split())))
+    return Candidates(
+        keyword, dense, positions, any(map(analyzer.is_identifier, query.split())), frozenset(with_phrases)
+    )
 
 
 def _distinct(scores: Scores, positions: dict[int, Position]) -> dict[int, float]:

@@ -24,6 +24,7 @@ class Candidates:
     dense: Scores
     positions: Mapping[int, Position]
     names_identifier: bool = False  # the query does
+    with_phrases: frozenset[int] = frozenset()  # the chunks that hold what the query has in quotation marks
 
 
 def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, float]:
@@ -38,12 +39,12 @@ def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, floa
 
 def fuse(found: Candidates, settings: SearchSettings) -> Scores:
     if settings.mode != "hybrid":
-        return found.keyword if settings.mode == "keyword" else found.dense
+        return _phrases_first(found.keyword, found) if settings.mode == "keyword" else found.dense
     if settings.fusion == "rrf":
         fused = fusion.reciprocal_rank(found.keyword, found.dense, settings.alpha, settings.rrf_k)
     else:
         fused = fusion.relative(found.keyword, found.dense, settings.alpha)
-    return ordered(fused, found.positions)
+    return _phrases_first(ordered(fused, found.positions), found)
 
 
 def blend(found: Candidates, fused: Scores, settings: SearchSettings, relevance: Relevance) -> Scores:
@@ -64,7 +65,16 @@ def blend(found: Candidates, fused: Scores, settings: SearchSettings, relevance:
     # The rest keep their fused order, with scores that go on falling.
     floor = min(mixed.values(), default=0)
     rest = {chunk: floor * BLENDED / rank for rank, chunk in enumerate(fused, 1) if chunk not in mixed}
-    return dict(sorted(mixed.items(), key=lambda item: -item[1])) | rest
+    return _phrases_first(dict(sorted(mixed.items(), key=lambda item: -item[1])) | rest, found)
+
+
+def _phrases_first(ranking: Scores, found: Candidates) -> Scores:
+    """Their scores are raised by the best one's, so that scores still fall along the ranking."""
+    if not found.with_phrases:
+        return ranking
+    lift = max(ranking.values(), default=0)
+    first = {chunk: score + lift for chunk, score in ranking.items() if chunk in found.with_phrases}
+    return first | {chunk: score for chunk, score in ranking.items() if chunk not in first}
 
 
 def dense_weight(keyword: Scores, dense: Scores, alpha: float, names_identifier: bool) -> float:

@@ -1,9 +1,30 @@
 """What a search returns."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from core.chunks import Passage
+
+
+class StandingJson(TypedDict):
+    rank: int
+    score: float
+
+
+class HitJson(TypedDict):
+    id: int
+    source: str
+    page: Annotated[int | None, Field(description="The PDF page or the slide, from 1.")]
+    place: str
+    headings: list[str]
+    text: str
+    stale: Annotated[bool, Field(description="The file has changed, and its new version could not be read.")]
+    score: float
+    keyword: StandingJson | None
+    dense: StandingJson | None
 
 
 @dataclass(frozen=True)
@@ -12,6 +33,9 @@ class Standing:
 
     rank: int
     score: float
+
+    def to_json(self) -> StandingJson:
+        return {"rank": self.rank, "score": self.score}
 
 
 @dataclass(frozen=True)
@@ -28,7 +52,7 @@ class Hit:
         """A passage that was read without being searched for."""
         return cls(passage, 0.0, None, None, None)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> HitJson:
         passage = self.passage
         return {
             "id": passage.id,
@@ -39,8 +63,8 @@ class Hit:
             "text": passage.text,
             "stale": passage.stale,
             "score": self.score,
-            "keyword": asdict(self.keyword) if self.keyword else None,
-            "dense": asdict(self.dense) if self.dense else None,
+            "keyword": self.keyword.to_json() if self.keyword else None,
+            "dense": self.dense.to_json() if self.dense else None,
         }
 
 

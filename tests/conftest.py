@@ -1,4 +1,7 @@
-"""Every test gets a home of its own and none of the user's settings. Models are the real, cached ones."""
+"""Every test gets a home of its own and none of the user's settings. Models are the real, cached ones.
+
+Only the language model is not: a test quotes unless it asks for `llm` or `scripted`.
+"""
 
 import os
 
@@ -9,6 +12,7 @@ from core.settings import Settings
 from quoth import Quoth, load_settings
 from tests.support.files import EXAMPLES
 from tests.support.llm_server import ScriptedServer
+from tests.support.scripted_model import ScriptedModel
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -17,6 +21,7 @@ def _no_user_settings():
         for name in list(os.environ):
             if name.startswith(("QUOTH_", "OPENAI_")):
                 patch.delenv(name)
+        patch.setenv("QUOTH_ANSWER__WRITER", "quote")
         yield
 
 
@@ -78,6 +83,16 @@ def examples(examples_home, open_quoth, monkeypatch):
 def llm(monkeypatch):
     """A scripted server, which every Quoth opened after it uses as its writer."""
     with ScriptedServer() as server:
+        monkeypatch.setenv("QUOTH_ANSWER__WRITER", "auto")
         monkeypatch.setenv("QUOTH_LLM__MODEL", "scripted")
         monkeypatch.setenv("QUOTH_LLM__BASE_URL", server.url)
         yield server
+
+
+@pytest.fixture
+def scripted(monkeypatch, models):
+    """A scripted model, which every Quoth opened after it in this process has as its built-in one."""
+    monkeypatch.setenv("QUOTH_ANSWER__WRITER", "auto")
+    monkeypatch.setenv("QUOTH_MODELS__WRITER", "scripted")
+    monkeypatch.setattr(models.built_in("scripted"), "_model", model := ScriptedModel())
+    return model

@@ -1,12 +1,11 @@
 """Routes that let any OpenAI client talk to a collection as if it were a model."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any
 from uuid import uuid4
 
-from anyio import to_thread
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from app.api import chat_text, replies, streams
 from app.api.bodies import ChatRequest
@@ -34,7 +33,7 @@ def find_model(collection: str, caller: Calling) -> dict[str, Any]:
 
 
 @router.post("/chat/completions", response_model=dict[str, Any], responses=replies.STREAMS)
-async def complete_chat(body: ChatRequest, caller: Calling) -> Response:
+async def complete_chat(body: ChatRequest, caller: Calling, request: Request) -> Response:
     """Answer the last message, with sources and doubts in the text. `quoth` holds what `/api/ask` would give."""
     quoth = caller.open(body.model)
     question, history = chat_text.conversation(body.messages)
@@ -42,14 +41,14 @@ async def complete_chat(body: ChatRequest, caller: Calling) -> Response:
     head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": quoth.name}
     if body.stream:
         return await streams.respond(_chunks(head, pieces), caller.threads.answers)
-    return await to_thread.run_sync(_completion, head, pieces, limiter=caller.threads.answers)
+    return _completion(head, [piece async for piece in streams.collect(request, pieces, caller.threads.answers)])
 
 
 def _model(collection: str) -> dict[str, Any]:
     return {"id": collection, "object": "model", "created": 0, "owned_by": "quoth"}
 
 
-def _pieces(answers: Iterable[Answer], question: str) -> Iterator[tuple[Answer, str]]:
+def _pieces(answers: Iterable[Answer], question: str) -> Generator[tuple[Answer, str], None, None]:
     for answer, new in streams.released(answers):
         if answer.problem and not answer.sentences:
             raise HTTPException(502, answer.problem)

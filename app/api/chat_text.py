@@ -19,7 +19,7 @@ _FETCHES = re.compile(r"!(?=\[)|<(?=style|script|[a-z](?!\w*>))", re.IGNORECASE)
 
 def sentence_text(answer: Answer, at: int) -> str:
     sentence = answer.sentences[at]
-    words = " ".join(filter(None, (sentence.text, answer.marks(sentence), _doubt(sentence))))
+    words = " ".join(filter(None, (sentence.text, answer.marks(at), _doubt(sentence))))
     return _inert((sentence.gap if at else sentence.gap.lstrip()) + words)
 
 
@@ -31,7 +31,8 @@ def closing_text(answer: Answer, question: str) -> str:
     ]
     if answer.queries and answer.queries[0] != question.strip():
         notes.append(f"Searched for: {answer.queries[0]}")
-    notes += filter(None, (*answer.notices, answer.problem))
+    notes += [f"The closest passage: {each.describe()}: “{each.text}”" for each in answer.closest]
+    notes += filter(None, (answer.byline, *answer.notices, answer.problem))
     closing = "\n\n".join(" ".join(note.split()) for note in notes)
     return _inert((DECLINED if answer.declined else "") + (_RULE + closing if closing else ""))
 

@@ -1,10 +1,9 @@
 """Routes that search and ask."""
 
-from collections import deque
 from collections.abc import Iterable
 
 from anyio import to_thread
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from app.api import replies, streams
 from app.api.bodies import AskRequest, SearchRequest
@@ -27,14 +26,15 @@ async def search(body: SearchRequest, caller: Calling) -> Response:
     return await to_thread.run_sync(find, limiter=caller.threads.searches)
 
 
-@router.post("/ask", response_model=replies.Answer, responses=replies.STREAMS)
-async def ask(body: AskRequest, caller: Calling) -> Response:
+@router.post("/ask", response_model=Answer, responses=replies.STREAMS)
+async def ask(body: AskRequest, caller: Calling, request: Request) -> Response:
     """Answer a question, as `quoth ask --json` does. Nothing is stored."""
     history = [turn.as_turn() for turn in body.history]
     answers = streams.answers(caller, caller.open(body.collection), body.question, body.filters(), history)
     if body.stream:
         return await streams.respond(_events(answers), caller.threads.answers)
-    return await to_thread.run_sync(lambda: Json(deque(answers, maxlen=1)[0].to_json()), limiter=caller.threads.answers)
+    *_, final = [answer async for answer in streams.collect(request, answers, caller.threads.answers)]
+    return Json(final.to_json())
 
 
 def _events(answers: Iterable[Answer]) -> streams.Events:

@@ -4,64 +4,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from quoth import Verdict
+from retrieval.results import HitJson
 
 
 class Reply(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Standing(Reply):
-    rank: int
-    score: float
-
-
-class Hit(Reply):
-    id: int
-    source: str
-    page: int | None = Field(description="The PDF page or the slide, from 1.")
-    place: str
-    headings: list[str]
-    text: str
-    stale: bool = Field(description="The file has changed, and its new version could not be read.")
-    score: float
-    keyword: Standing | None
-    dense: Standing | None
-
-
 class Results(Reply):
-    hits: list[Hit]
+    hits: list[HitJson]
     dense_pending: int = Field(description="Chunks that are not embedded yet.")
     notice: str = Field(description="Why the search was not the one asked for.")
     milliseconds: dict[str, float]
-
-
-class Sentence(Reply):
-    text: str
-    citations: list[int]
-    verdict: Verdict | None
-    reason: str = Field(description="The evidence against an unsupported sentence.")
-
-
-class Citation(Reply):
-    n: int
-    source: str
-    page: int | None
-    place: str
-    quote: str
-    passage: int = Field(description="The `id` of its hit.")
-
-
-class Answer(Reply):
-    answer: str
-    declined: bool = Field(description="The documents do not answer.")
-    complete: bool = Field(description="False for an answer that is cut off or missing; `problem` says why.")
-    problem: str
-    queries: list[str]
-    notices: list[str]
-    sentences: list[Sentence]
-    citations: list[Citation]
-    passages: list[Hit]
 
 
 class Document(Reply):

@@ -1,13 +1,13 @@
 """Answers as server-sent events. What has been sent cannot be taken back, so only whole, checked sentences go."""
 
 import json
-import threading
 from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Sequence
-from itertools import takewhile
-from typing import Any
+from contextlib import closing
+from itertools import islice
+from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 from fastapi.sse import format_sse_event
 from starlette.background import BackgroundTask
 from starlette.responses import StreamingResponse
@@ -15,21 +15,29 @@ from starlette.responses import StreamingResponse
 from app.api.calls import Caller, unless_empty
 from app.api.errors import error_json, explain
 from quoth import Answer, Filters, Quoth, QuothError, Turn
-from quoth.stopping import until
 
+T = TypeVar("T")
 Events = Generator[bytes, None, None]
 
 
-def answers(caller: Caller, quoth: Quoth, question: str, filters: Filters, history: Sequence[Turn]) -> Iterator[Answer]:
+def answers(
+    caller: Caller, quoth: Quoth, question: str, filters: Filters, history: Sequence[Turn]
+) -> Generator[Answer, None, None]:
     """Ends at once when the server stops, which would otherwise wait for a silent LLM."""
-    left, stopping = threading.Event(), caller.served.stopping
-    try:
-        with unless_empty(quoth):
-            yield from until(stopping, takewhile(lambda _: not left.is_set(), quoth.stream(question, filters, history)))
-    finally:
-        left.set()
+    stopping = caller.served.stopping
+    with unless_empty(quoth):
+        yield from quoth.stream(question, filters, history, stop=stopping)
     if stopping.is_set():
         raise HTTPException(503, "Quoth is stopping. Ask again when it is back.")
+
+
+async def collect(request: Request, items: Generator[T, None, None], threads: CapacityLimiter) -> AsyncIterator[T]:
+    """Gives up when the caller has left, so that the model is free for those who still wait."""
+    with closing(items):
+        while batch := await to_thread.run_sync(lambda: list(islice(items, 1)), limiter=threads):
+            if await request.is_disconnected():
+                raise HTTPException(499, "The caller has left.")
+            yield batch[0]
 
 
 def released(growing: Iterable[Answer]) -> Iterator[tuple[Answer, range]]:

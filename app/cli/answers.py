@@ -1,16 +1,16 @@
 """Shows hits and answers in the terminal."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from rich.live import Live
 from rich.text import Text
 
-from answering.answer import DECLINED, Answer, Sentence, Verdict
-from app.cli.terminal import console, plain, say
+from answering.answer import DECLINED, Answer, Verdict
+from app.cli.terminal import console, note, plain, say
 from retrieval.results import Hit, Standing
 
 _PREVIEW = 280  # characters
-_NEAREST = 3
 _FLAGS = {Verdict.SUPPORTED: "green", Verdict.UNVERIFIED: "dim", Verdict.UNSUPPORTED: "bold red"}
 
 
@@ -31,22 +31,29 @@ def show_stream(answers: Iterator[Answer]) -> Answer:
     answer = _show_live(answers) if console().is_terminal else _show_piped(answers)
     if answer.declined:
         say(DECLINED)
-    for quote, number in answer.citations.items():
-        say(f"\n[{number}] {quote.describe()}", "cyan")
-        say(f"    “{' '.join(quote.text.split())}”", "dim")
-    if answer.hits and (answer.problem or not answer.citations):
-        say("\nThe nearest passages:\n")
-        show_hits(answer.hits[:_NEAREST])
+    shown = " ".join(answer.text.split())
+    for citation in answer.cited:
+        say(f"\n[{citation.n}] {citation.describe()}", "cyan")
+        if (words := " ".join(citation.text.split())) not in shown:
+            say(f"    “{words}”", "dim")
+    for citation in answer.closest:
+        say(f"\nThe closest passage: {citation.describe()}", "cyan")
+        say(citation.text)
+    if answer.byline:
+        note(answer.byline)
     return answer
 
 
 def _show_live(answers: Iterator[Answer]) -> Answer:
     answer = next(answers)  # before the screen is taken over, since models may have to be fetched
     with Live(console=console(), transient=True) as live:
-        for answer in answers:
-            live.update(_written(answer, answer.sentences) + plain(answer.draft, "dim italic"))
+        for answer in itertools.chain([answer], answers):  # noqa: B020
+            working = plain(f"\n{answer.doing}…", "dim")
+            for best in answer.closest:
+                working += plain(f"\n\nThe best passage so far: {best.describe()}\n", "cyan") + plain(best.text, "dim")
+            live.update(_written(answer) + plain(answer.draft, "dim italic") + working)
     if answer.sentences:
-        console().print(_written(answer, answer.sentences))
+        console().print(_written(answer))
     return answer
 
 
@@ -55,18 +62,18 @@ def _show_piped(answers: Iterator[Answer]) -> Answer:
     released = 0
     for answer in answers:
         if answer.settled and len(answer.sentences) > released:
-            console().print(_written(answer, answer.sentences[released:]), end="")
+            console().print(_written(answer, released), end="")
             released = len(answer.sentences)
     if released:
         say()
     return answer
 
 
-def _written(answer: Answer, sentences: Sequence[Sentence]) -> Text:
+def _written(answer: Answer, start: int = 0) -> Text:
     text = Text()
-    for sentence in sentences:
-        text += plain((sentence.gap.lstrip() if sentence is answer.sentences[0] else sentence.gap) + sentence.text)
-        if marks := answer.marks(sentence):
+    for at, sentence in enumerate(answer.sentences[start:], start):
+        text += plain((sentence.gap if at else sentence.gap.lstrip()) + sentence.text)
+        if marks := answer.marks(at):
             text.append(f" {marks}", "cyan")
         if sentence.verdict in _FLAGS:
             reason = f": {sentence.reason.removesuffix('.')}" if sentence.reason else ""

@@ -69,7 +69,7 @@ def status(collection: Collection = None, as_json: Json = False, config: Config 
         if collection:
             quoth.workspace.collection(collection)
         found = [each for each in quoth.status() if collection in (None, each.name)]
-    kept, writer = places(quoth.settings), describe_writer(quoth.settings)
+    kept, writer = places(quoth.settings), describe_writer(quoth)
     if as_json:
         terminal.print_json({**kept, "writer": writer, "collections": list(map(asdict, found))})
         return

@@ -19,7 +19,7 @@ def grounding(
     config: Config = None,
 ) -> None:
     """Score the sentence checker on answers whose unsupported words are marked."""
-    from answering.checking.verdicts import decide, stored_fit
+    from answering.check.verdicts import decide, stored_fit
     from eval import grounding
 
     problems: list[str] = []

@@ -1,6 +1,5 @@
 """Commands that search and ask."""
 
-from collections import deque
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -60,6 +59,7 @@ def search(
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION")],
     after: Annotated[list[str] | None, Option(metavar="QUESTION", help="An earlier question to follow up.")] = None,
+    quote: Annotated[bool, Option("--quote", help="Quote the best words at once, with no language model.")] = False,
     sources: Sources = None,
     types: Types = None,
     since: Since = None,
@@ -72,12 +72,18 @@ def ask(
     """Answer a question, with citations."""
     from app.cli.answers import show_stream
     from quoth import Turn
+    from retrieval.search import clean_question
 
-    with open_quoth(collection, config) as quoth:
-        answers = quoth.stream(
-            question, make_filters(sources, types, since, until, where), list(map(Turn, after or ()))
-        )
-        answer = deque(answers, maxlen=1)[0] if as_json else show_stream(answers)
+    with open_quoth(collection, config, answer={"writer": "quote" if quote else None}) as quoth:
+        filters, history = make_filters(sources, types, since, until, where), list(map(Turn, after or ()))
+        with terminal.progress_bars() as progress:
+            clean_question(question)  # a slip is told before any download
+            quoth.workspace.collection(quoth.name)
+            quoth.prepare_writer(progress)
+        if as_json:
+            answer = quoth.ask(question, filters, history)
+        else:
+            answer = show_stream(quoth.stream(question, filters, history))
     if as_json:
         terminal.print_json(answer.to_json())
     elif answer.queries[1:] or answer.queries[0] != question.strip():

@@ -37,7 +37,8 @@ def serve(
 
     with open_quoth(collection, config) as quoth, server.reserve(quoth, host, port) as listener:
         quoth.prepare()
-        with _following(quoth, paths, as_json) if paths else nullcontext():
+        with _following(quoth, paths, as_json) if paths else nullcontext(), terminal.progress_bars() as progress:
+            quoth.prepare_writer(progress, wait=False)
             server.run(quoth, listener, announce, config)
 
 
@@ -46,6 +47,7 @@ def mcp(collection: Collection = None, config: Config = None) -> None:
     from app import mcp_server
 
     with open_quoth(collection, config) as quoth:
+        quoth.prepare_writer(wait=False)  # a client would not wait for a download
         mcp_server.build(quoth).run("stdio")
 
 

@@ -11,8 +11,8 @@ from app.web.tasks import Task
 from app.web.visit import Visit, current
 from app.wording import describe_writer
 from core.text.wording import counted
-from quoth.conversations import Conversations, Snapshot
-from quoth.exchanges import Exchange
+from quoth import Answer
+from quoth.conversations import Conversations
 from quoth.feedback import Feedback, Rating
 from quoth.tokens import Role
 from retrieval.search import LONGEST_QUESTION
@@ -40,7 +40,7 @@ def page() -> None:
     if task and running:
         _follow(task)
     elif task and task.problem:
-        show(answer_view.question(task.value.exchange) + note(task.problem, "problem"))
+        show(answer_view.question(task.value) + note(task.problem, "problem"))
     elif task:
         served().answers.forget(visit.chat)
 
@@ -60,15 +60,15 @@ def _welcome(visit: Visit, count: int) -> None:
         uploading.show_failures(visit)
 
 
-def _show_exchange(visit: Visit, exchange_id: int, exchange: Exchange, rated: Rating | None) -> None:
+def _show_exchange(visit: Visit, exchange_id: int, exchange: Answer, rated: Rating | None) -> None:
     if number := clickable(answer_view.question(exchange) + answer_view.answer(exchange), f"answer-{exchange_id}"):
-        visit.source = (exchange.citations or exchange.nearest)[int(number) - 1]
+        visit.source = (exchange.cited or exchange.closest)[int(number) - 1]
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", key=f"actions-{exchange_id}"):
         if visit.grant.may(Role.WRITE):
             rating.draw(visit, exchange_id, rated)
         if st.button("Why this answer", f"why-{exchange_id}", type="tertiary", icon=":material/manage_search:"):
-            visit.why, visit.why_files = exchange.standalone or exchange.question, exchange.files
+            visit.why, visit.why_files = exchange.standalone, exchange.files
             visit.go("why")
 
 
@@ -80,7 +80,7 @@ def _composer(visit: Visit, sources: list[str]) -> str:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if sources:
                 _narrow(visit, sources)
-            show(html('<p class="q-quiet q-writer">{}</p>', describe_writer(visit.quoth.settings)))
+            show(html('<p class="q-quiet q-writer">{}</p>', describe_writer(visit.quoth)))
     return (question or "").strip()
 
 
@@ -99,19 +99,19 @@ def _narrow(visit: Visit, sources: list[str]) -> None:
 def _ask(visit: Visit, conversations: Conversations, question: str) -> None:
     if not visit.chat:
         visit.open(visit.collection, conversations.begin(question))
-    asked = Exchange(question=question, files=visit.files)
-    if served().answers.start(visit.chat, partial(_answer, conversations, visit.chat, asked), Snapshot(asked)):
+    asked = Answer(question=question, files=visit.files, doing="Searching")
+    if served().answers.start(visit.chat, partial(_answer, conversations, visit.chat, asked), asked):
         st.rerun()
     show(note(f"Wait for this answer or stop it, then ask again: {question}", "warning"))
 
 
-def _answer(conversations: Conversations, chat: str, asked: Exchange, task: Task) -> None:
-    for snapshot in conversations.ask(chat, asked.question, asked.files, task.stop):
-        task.value = snapshot
+def _answer(conversations: Conversations, chat: str, asked: Answer, task: Task) -> None:
+    for answer in conversations.ask(chat, asked.question, asked.files, task.stop):
+        task.value = answer
 
 
 def _follow(task: Task) -> None:
-    show(answer_view.question(task.value.exchange))
+    show(answer_view.question(task.value))
     growing = st.empty()
     st.button("Stop", icon=":material/stop_circle:", type="tertiary", on_click=task.stop.set)
     while task.running:

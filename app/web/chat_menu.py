@@ -6,13 +6,13 @@ from app.web import downloads
 from app.web.markup import html, show
 from app.web.shared import served
 from app.web.visit import Visit
+from quoth import Answer
 from quoth.conversations import LONGEST_TITLE, Conversation
-from quoth.exchanges import Exchange
 from quoth.feedback import Feedback
 from quoth.transcript import as_markdown
 
 
-def draw(visit: Visit, conversation: Conversation, exchanges: list[Exchange]) -> None:
+def draw(visit: Visit, conversation: Conversation, exchanges: list[Answer]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="chat-title"):
         show(html('<h2 class="q-title">{}</h2>', conversation.title))
         if st.button("Rename", icon=":material/edit:", type="tertiary"):

@@ -7,6 +7,7 @@ from typing import TypeVar
 import streamlit as st
 from markupsafe import Markup
 
+from answering.citing import lines_of
 from app.web import source_view, uploading
 from app.web.markup import clickable, html, joined, link, note, quiet, show, table
 from app.web.shared import served
@@ -14,7 +15,6 @@ from app.web.visit import Visit, current
 from core import uploads
 from core.catalog.documents import Document
 from core.text.wording import counted
-from quoth.exchanges import lines_of
 from quoth.tokens import Role
 
 _PER_PAGE = 25
@@ -73,7 +73,7 @@ def _troubles(document: Document) -> list[str]:
 
 @st.dialog("What Quoth read", width="large")
 def _inspect(visit: Visit, document: Document) -> None:
-    passages = list(enumerate(visit.quoth.reach().passages(document.id), 1))
+    passages = list(enumerate(visit.quoth.scope().passages(document.id), 1))
     show(html("<p><b>{}</b> is searched as {}.</p>", document.source, counted(len(passages), "passage")))
     parts: list[Markup] = [note(text, "warning") for text in _troubles(document)]
     for number, passage in _one_page(passages, "passages-page"):

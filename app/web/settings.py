@@ -16,10 +16,10 @@ def page() -> None:
     present = quoth.settings.llm
     st.title("Settings", anchor=False)
     saved = "Saved. " if st.session_state.pop("saved", False) else ""
-    show(note(saved + describe_writer(quoth.settings), "good" if saved else "info"))
-    st.header("Let a language model write the answers", anchor=False)
+    show(note(saved + describe_writer(quoth), "good" if saved else "info"))
+    st.header("Let another language model write the answers", anchor=False)
     st.caption(
-        "Without one, Quoth quotes your documents. With one, answers read more fluently and each sentence is checked. "
+        "A larger model than the built-in one gives better answers, and each of its sentences is checked too. "
         "Your question and the passages found for it are then sent to the address below."
     )
     overrides = (f"The variable {name} decides llm.{key}, so it cannot be changed here." for key, name in fixed.items())
@@ -36,7 +36,7 @@ def page() -> None:
             show(note(f"The model works. It said: {shortened(reply, 100)}", "good"))
         if saving:
             _save(llm_choice.propose(present, **changes))
-        if present.model and st.button("Go back to quoting", disabled="model" in fixed):
+        if present.model and st.button("Stop using this model", disabled="model" in fixed):
             _save(llm_choice.propose(present, model=""))
     except QuothError as error:
         show(note(str(error), "problem"))
@@ -75,6 +75,7 @@ def _fields(present: LLMSettings, fixed: dict[str, str]) -> dict[str, Any]:
 
 def _save(chosen: LLMSettings) -> None:
     llm_choice.save(served().quoth, chosen, served().settings_file)
+    served().quoth.prepare_writer(wait=False)
     st.session_state["saved"] = True
     st.session_state["saves"] += 1  # a new form, which no longer holds the key
     st.rerun()

@@ -3,12 +3,12 @@
 import streamlit as st
 from markupsafe import Markup
 
+from answering.answer import Citation
 from app.web import downloads, source_view
 from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit
 from core.errors import UnreadableError, cannot_open
 from core.uploads import Readable
-from quoth.exchanges import Citation
 from quoth.originals import Original, State, find_original
 from quoth.pages import draw_pages, has_pages
 

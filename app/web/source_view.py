@@ -6,9 +6,9 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from answering.answer import Line
 from app.web.markup import html, joined, marked, quiet
 from core.documents import CELL_SEPARATOR, Kind
-from quoth.exchanges import Line
 from quoth.pages import Drawing
 
 

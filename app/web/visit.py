@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from answering.answer import Citation
 from app.access.pages import USER_KEY, read_grant
 from app.web.shared import served
 from core.catalog import collections
@@ -12,7 +13,6 @@ from core.catalog.documents import Document
 from core.errors import UsageError
 from quoth import Quoth
 from quoth.conversations import Conversations
-from quoth.exchanges import Citation
 from quoth.tokens import Grant
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
+from answering.citing import cite_passage
 from app.web.markup import clickable, html, joined, marked, note, quiet, show
 from app.web.visit import Visit, current
 from core.chunks import Passage
 from quoth import Filters, Hit
-from quoth.exchanges import cite_passage
 from quoth.explanation import Explanation, Stage, explain, matched_terms, matches
 from retrieval.search import LONGEST_QUESTION
 
@@ -28,12 +28,12 @@ _FUSIONS = {"rrf": "Rank (RRF)", "relative": "Score"}
 def page() -> None:
     visit = current()
     st.title("Why this answer", anchor=False)
-    st.caption("Quoth finds passages in two ways, merges the lists, and answers from the top of the last one.")
+    st.caption("Quoth finds passages in two ways, merges the lists, and answers from the best of the last one.")
     if not visit.sources():
         show(note("Add a document first, on the Documents page."))
         return
     if not visit.why and (exchanges := [*visit.conversations.exchanges(visit.chat).values()]):
-        visit.why, visit.why_files = exchanges[-1].standalone or exchanges[-1].question, exchanges[-1].files
+        visit.why, visit.why_files = exchanges[-1].standalone, exchanges[-1].files
     query = st.text_input("Question", visit.why, LONGEST_QUESTION, placeholder="Type a question and press Enter")
     options = _controls(visit)
     if not query.strip():
@@ -48,8 +48,7 @@ def page() -> None:
     letters = {key: _letter(at) for at, key in enumerate(dict.fromkeys([*found.usual, *passages]))}
     columns = joined(_column(query, stage, found, letters) for stage in found.stages)
     if (chosen := clickable(html('<div class="q-stages">{}</div>', columns), "stages")) and int(chosen) in passages:
-        with visit.quoth.workspace.catalog.read() as connection:
-            visit.source = cite_passage(connection, passages[int(chosen)])
+        visit.source = cite_passage(passages[int(chosen)])
         st.rerun()
     st.caption("A passage has the same letter in every list. The controls are for trying out; the chat stays as it is.")
 

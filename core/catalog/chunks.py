@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -12,6 +11,7 @@ from core.catalog.database import batches
 from core.catalog.schema import changes, chunks, documents
 from core.chunks import Chunk, Passage
 from core.models.network import Floats
+from core.text.paths import path_words
 
 _CHUNK = TypeAdapter(Chunk)
 _FLOAT = np.dtype("<f4")
@@ -26,7 +26,9 @@ _COUNT_PENDING = _COUNT.where(chunks.c.vector.is_(None))
 _FIRST = select(chunks.c.digest).where(_OWN).order_by(chunks.c.digest).limit(1)
 _BY_IDS = select(chunks.c.id).select_from(_WITH_DOCUMENT).where(chunks.c.id.in_(bindparam("ids", expanding=True)))
 _POSITIONS = _BY_IDS.add_columns(documents.c.source, chunks.c.start, chunks.c.digest)
-_PASSAGES = _BY_IDS.add_columns(*chunks.c["document_id", "chunk"], *documents.c["source", "title", "language", "error"])
+_PASSAGES = _BY_IDS.add_columns(
+    *chunks.c["document_id", "chunk"], *documents.c["source", "title", "language", "error", "location", "digest"]
+)
 _LAST_CHANGE = select(func.max(changes.c.sequence)).where(changes.c.generation_id == bindparam("generation"))
 
 
@@ -75,6 +77,10 @@ def add(
 def remove(connection: Connection, document_ids: Sequence[int]) -> None:
     removed = delete(chunks).where(chunks.c.document_id.in_(document_ids))
     _log(connection, connection.execute(removed.returning(*_LOGGED)).all())
+
+
+def index_again(connection: Connection, document_id: int) -> None:
+    _log(connection, connection.execute(select(*_LOGGED).filter_by(document_id=document_id)).all())
 
 
 def known_vectors(connection: Connection, generation_id: int, digests: Sequence[bytes]) -> dict[bytes, bytes]:
@@ -144,6 +150,8 @@ def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
             _CHUNK.validate_json(row.chunk),
             row.language,
             bool(row.error),
+            row.location,
+            row.digest.rpartition(":")[2],
         )
         for batch in batches(ids)
         for row in connection.execute(_PASSAGES, {"ids": batch})
@@ -151,13 +159,13 @@ def passages(connection: Connection, ids: Sequence[int]) -> dict[int, Passage]:
 
 
 def of_document(
-    connection: Connection, generation_id: int, document_id: int, around: int | None = None
+    connection: Connection, generation_id: int, document_id: int, around: int | None = None, reach: int = 2
 ) -> list[Passage]:
-    """In the order of the text: all, or the chunk `around` with two on either side."""
+    """In the order of the text: all, or the chunk `around` with `reach` on either side."""
     found = select(chunks.c.id).filter_by(document_id=document_id, generation_id=generation_id)
     ids = connection.scalars(found.order_by(chunks.c.start, chunks.c.id)).all()
     if around is not None:
-        ids = ids[max(ids.index(around) - 2, 0) : ids.index(around) + 3] if around in ids else []
+        ids = ids[max(ids.index(around) - reach, 0) : ids.index(around) + reach + 1] if around in ids else []
     by_id = passages(connection, ids)
     return [by_id[chunk_id] for chunk_id in ids]
 
@@ -168,8 +176,8 @@ def entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
         Entry(
             row.id,
             row.document_id,
-            # Only the keyword leg sees the file's name, so that a rename costs no embedding.
-            f"{PurePosixPath(row.source).stem if row.file_type else ''}\n{_model_text(row.chunk)}",
+            # Only the keyword leg sees the names of the file and its folders, so that a rename costs no embedding.
+            f"{path_words(row.source) if row.file_type else ''}\n{_model_text(row.chunk)}",
             row.language,
             None if row.vector is None else np.frombuffer(row.vector, _FLOAT),
         )

@@ -82,6 +82,8 @@ def add(connection: Connection, collection_id: int, document: Document, blocks: 
 def amend(connection: Connection, document_id: int, **values: Any) -> None:
     """For what no chunk depends on."""
     connection.execute(update(documents).where(documents.c.id == document_id).values(**values))
+    if "source" in values:  # its words are keywords of every chunk
+        chunk_store.index_again(connection, document_id)
 
 
 def remove(connection: Connection, document_ids: Sequence[int]) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from core.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "3"
+VERSION = "4"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -133,7 +133,7 @@ exchanges = Table(
     metadata,
     Column("id", ID, primary_key=True),
     Column("conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False),
-    Column("record", JSON, nullable=False),  # a question and its answer, as quoth/exchanges.py writes them
+    Column("record", JSON, nullable=False),  # a question and its answer, as answering/answer.py writes them
     Index("exchanges_by_conversation", "conversation_id"),
     sqlite_autoincrement=True,
 )

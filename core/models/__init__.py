@@ -1,1 +1,1 @@
-"""Encoders, cross-encoders and readers: fetched once, then run locally."""
+"""Encoders, cross-encoders and language models: fetched once, then run locally."""

@@ -18,6 +18,12 @@ class Encoder:
         self.at_once = model.at_once
         self.max_tokens = model.network.traits.max_tokens
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Encoder) and other._model is self._model
+
+    def __hash__(self) -> int:
+        return id(self._model)
+
     @property
     def tokenizer(self) -> Tokenizer:
         return self._model.measure
@@ -28,8 +34,11 @@ class Encoder:
         return len(self.tokenizer.encode(self._network.traits.document_prompt))
 
     def embed_query(self, text: str) -> Floats:
-        vector: Floats = self._embed([text], self._network.traits.query_prompt)[0]
+        vector: Floats = self.embed_queries([text])[0]
         return vector
+
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        return self._embed(texts, self._network.traits.query_prompt)
 
     def embed_documents(self, texts: Sequence[str]) -> Floats:
         return self._embed(texts, self._network.traits.document_prompt)

@@ -19,7 +19,6 @@ Input = str | tuple[str, str]
 class Task(StrEnum):
     ENCODE = "encode"  # a text gives a vector
     CLASSIFY = "classify"  # a pair gives a logit a label
-    READ = "read"  # a pair gives a start and an end logit a token
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import json
 import logging
 import platform
 import shutil
-import subprocess
 import threading
 from pathlib import Path
 from urllib.parse import quote
@@ -13,13 +12,15 @@ from filelock import FileLock
 
 from core.errors import ModelError, first_line
 from core.models import hub
+from core.models.built_in import BuiltIn
 from core.models.network import Model, Network, Task, Traits
 from core.models.onnx_network import OnnxNetwork
 from core.settings import Runtime
-from core.system import child_command, require_space
+from core.system import require_space, run_child
 
 OUTCOME_FILE = "outcome.json"
 _RECIPE = 2  # raise it when exports change, so that cached ones are made again
+_WRITER_RECIPE = 1
 
 log = logging.getLogger("quoth")
 
@@ -27,6 +28,8 @@ log = logging.getLogger("quoth")
 class ModelStore:
     def __init__(self, cache: Path, runtime: Runtime) -> None:
         self._exports = cache / f"exports-{_RECIPE}"
+        self._writers = cache / f"writers-{_WRITER_RECIPE}"
+        self._built_in: dict[str, BuiltIn] = {}
         self._runtime = runtime
         self._loaded: dict[tuple[Task, str, str | None], Model] = {}
         self._locks = {task: threading.Lock() for task in Task}
@@ -40,6 +43,10 @@ class ModelStore:
                     self._loaded[task, name, found] = Model(name, found, self._network(task, name, found))
                 self._loaded[task, name, revision] = self._loaded[task, name, found]
             return self._loaded[task, name, revision]
+
+    def built_in(self, name: str) -> BuiltIn:
+        """Nothing is fetched or loaded until it is prepared."""
+        return self._built_in.setdefault(name, BuiltIn(self._writers / _folder_name(name), name))
 
     def _revision(self, task: Task, name: str, revision: str | None) -> str:
         exported = sorted(self._folder(task, name).glob(f"{revision or '[0-9a-f]*'}/{OUTCOME_FILE}"))
@@ -65,7 +72,11 @@ class ModelStore:
             raise _unloadable(name, first_line(error)) from error
 
     def _folder(self, task: Task, name: str) -> Path:
-        return self._exports / task / quote(name.replace("/", "--"), safe="")[-120:]
+        return self._exports / task / _folder_name(name)
+
+
+def _folder_name(name: str) -> str:
+    return quote(name.replace("/", "--"), safe="")[-120:]
 
 
 def has_gpu() -> bool:
@@ -85,20 +96,8 @@ def _export(task: Task, name: str, revision: str, folder: Path) -> None:
             return
         log.info("Preparing %s for this processor. This happens once and takes about half a minute.", name)
         require_space(folder.parent, 3 * sum(path.stat().st_size for path in source.rglob("*")))
-        draft = folder.with_name("unfinished")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
-        child = subprocess.run(
-            child_command("core.models.export", task, source, draft),
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if child.returncode < 0:
-            raise ModelError(f"Preparing {name} was killed. Free some memory, or set models.runtime to torch.")
-        if child.returncode:
-            raise _unloadable(name, child.stderr.strip().rpartition("\n")[2])
-        draft.rename(folder)
+        if cause := run_child("core.models.export", task, source, making=folder):
+            raise _unloadable(name, cause)
 
 
 def _unloadable(name: str, cause: str) -> ModelError:

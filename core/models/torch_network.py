@@ -37,16 +37,11 @@ class TorchNetwork:
                 "query_prompt": prompts.get("query") or "",
                 "document_prompt": prompts.get("document") or prompts.get("passage") or "",
             }
-        elif task is Task.CLASSIFY:
+        else:
             self.model = CrossEncoder(str(folder), device=device, model_kwargs=model_options)
             self._pretrained = self.model.tokenizer
             limit = self.model.max_seq_length = min(self.model.max_seq_length, _LONGEST_PAIR)
             described = {"labels": [label for _, label in sorted(self.model.config.id2label.items())]}
-        else:  # sentence-transformers has no extractive readers
-            self.model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder, **model_options)
-            self.model.to(device)
-            self._pretrained = transformers.AutoTokenizer.from_pretrained(folder)
-            limit = min(self._pretrained.model_max_length, _LONGEST_PAIR)
         self.model.eval()
         names = [name for name in self._pretrained.model_input_names if name != "attention_mask"]
         self.traits = Traits(limit, names, **described)
@@ -58,10 +53,8 @@ class TorchNetwork:
         with self._running, torch.inference_mode():
             if self.task is Task.ENCODE:
                 return list(self.model.encode(list(inputs), prompt=prompt, show_progress_bar=False))
-            if self.task is Task.CLASSIFY:
-                logits = self.model.predict(list(inputs), activation_fn=torch.nn.Identity(), show_progress_bar=False)
-                return [np.atleast_1d(row) for row in logits]
-            return [self._read(*pair) for pair in inputs]
+            logits = self.model.predict(list(inputs), activation_fn=torch.nn.Identity(), show_progress_bar=False)
+            return [np.atleast_1d(row) for row in logits]
 
     def forward(self, features: dict[str, Any]) -> Any:
         """Token ids to outputs: the part of `run` that is exported."""
@@ -72,12 +65,4 @@ class TorchNetwork:
                 else:
                     features = module(features)
             return features["sentence_embedding"]
-        if self.task is Task.CLASSIFY:
-            return self.model.model(**features).logits
-        output = self.model(**features)
-        return torch.stack([output.start_logits, output.end_logits], dim=-1)
-
-    def _read(self, *pair: str) -> Floats:
-        features = self._pretrained(*pair, truncation=True, max_length=self.traits.max_tokens, return_tensors="pt")
-        logits: Floats = self.forward(features.to(self.model.device))[0].cpu().numpy()
-        return logits
+        return self.model.model(**features).logits

@@ -1,6 +1,7 @@
 """Text to the terms that keyword search matches.
 
-Stored sparse vectors depend on these rules: raise VERSION with any change that alters a term.
+Stored sparse vectors depend on these rules: raise VERSION with any change that alters a term, and have a migration
+rebuild the indexes.
 """
 
 import threading
@@ -11,10 +12,11 @@ from functools import lru_cache
 
 import regex
 import Stemmer
+from anyascii import anyascii
 
 from core.text.language import ENGLISH
 
-VERSION = 1
+VERSION = 2
 
 _UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD_CHARACTER = r"[\p{L}\p{M}\p{N}]"
@@ -32,6 +34,7 @@ _PART = regex.compile(
 _DOTTED_NUMBER = regex.compile(r"\d+(?:\.\d+)+")
 _JOINER = regex.compile(r"(?<!\d)[-_]+|[-_]+(?!\d)")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}]\p{Mn}*)\p{Mn}")
+_MARKED_LATIN = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.V1)
 _INVISIBLE = regex.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 _HYPHEN = regex.compile("[\u2010-\u2012]")
 _IDENTIFIER = regex.compile(r"[A-Za-z]-?\d|\d\.\d+\.\d|\w_\w|[a-z][A-Z]|\w\+\+|^\W?--?[a-z]|\b0x")
@@ -80,6 +83,11 @@ def is_identifier(word: str) -> bool:
     return bool(_IDENTIFIER.search(word))
 
 
+def plain_latin(text: str) -> str:
+    """As typed on an English keyboard. Unicode does not take ł, ø or đ apart into a letter and an accent."""
+    return _MARKED_LATIN.sub(lambda letter: anyascii(letter[0]), text)
+
+
 def _normalise(text: str) -> str:
     if text.isascii():
         return text
@@ -112,7 +120,8 @@ def _word_terms(token: str, language: str) -> tuple[str, ...]:
 
 
 def _fold(word: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold())))
+    bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold())))
+    return plain_latin(bare).lower()
 
 
 def _stem(word: str, language: str) -> str:

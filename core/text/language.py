@@ -6,8 +6,12 @@ from typing import Any
 ENGLISH = "en"
 
 # Snowball's languages and the widely written others. Dialects are left out: they claim English text.
-_KNOWN = """ar bg bn ca cs da de el en es et eu fa fi fr ga he hi hr hu hy id it ja km ko lo lt lv my ne nl no pl pt
-ro ru sk sl sr sv ta te th tr uk ur vi zh""".split()  # noqa: SIM905
+_KNOWN = """ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech da:Danish de:German el:Greek en:English es:Spanish
+et:Estonian eu:Basque fa:Persian fi:Finnish fr:French ga:Irish he:Hebrew hi:Hindi hr:Croatian hu:Hungarian hy:Armenian
+id:Indonesian it:Italian ja:Japanese km:Khmer ko:Korean lo:Lao lt:Lithuanian lv:Latvian my:Burmese ne:Nepali nl:Dutch
+no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sl:Slovenian sr:Serbian sv:Swedish ta:Tamil
+te:Telugu th:Thai tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese"""
+NAMES = {entry[:2]: entry[3:] for entry in _KNOWN.split()}
 _SURE = 0.7
 _SAMPLES, _SAMPLE_LENGTH = 5, 600
 
@@ -25,5 +29,5 @@ def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    identifier.set_languages(_KNOWN)
+    identifier.set_languages(list(NAMES))
     return identifier

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from answering.checking.facts import facts_in, keys_in
+from answering.check.facts import facts_in, keys_in
 from tests.support.commands import run_json
 from tests.support.files import write
 from tests.support.llm_server import Reply, ScriptedServer

@@ -3,9 +3,11 @@ import pytest
 from quoth import Filters
 from tests.support.files import write
 
+THINGS = "Knives Ladders Drones Pets Bicycles Candles Radios Tents Kites Stoves Axes Ropes Paints Fireworks Skates"
+
 
 @pytest.mark.parametrize(
-    ("question", "source", "beginning"),
+    ("question", "source", "words"),
     [
         (
             "How long is the warranty on the X500?",
@@ -17,15 +19,16 @@ from tests.support.files import write
         ("F04", "errors/x300-fault-codes.md", "Code | Meaning | Action\nF04 | Sensor circuit open"),
         ("Does the standard X500 support BACnet/IP?", "specs/model-comparison.md", "Feature | X300 | X500"),
         ("Is lightning damage covered by the warranty?", "policies/warranty.md", "The warranty excludes damage from"),
+        ("What is the default IP address?", "guides/network-setup.md", "192.168"),
         ("How do I factory reset an X500?", "guides/factory-reset.md", "1. Save a backup"),
     ],
 )
-def test_each_kind_of_question_gets_its_kind_of_quote(examples, question, source, beginning):
+def test_the_words_that_answer_are_quoted(examples, question, source, words):
     answer = examples.ask(question)
-    assert answer.text.startswith(beginning)
-    assert next(iter(answer.citations)).passage.source == f"examples/{source}"
+    assert words in answer.text
+    assert answer.cited[0].source == f"examples/{source}"
     for sentence in answer.sentences:
-        assert sentence.verdict is None or sentence.text in sentence.quotes[0].text
+        assert sentence.verdict is None or sentence.text in answer.cited[sentence.citations[0] - 1].text
 
 
 def test_the_headline_question_is_answered(examples):
@@ -36,19 +39,33 @@ def test_the_headline_question_is_answered(examples):
     "question",
     ["Who won the 2018 football World Cup?", "E999", "Why does my X500 show E998?", "How much does the X700 weigh?"],
 )
-def test_what_the_documents_do_not_say_is_declined_with_the_nearest_passages(examples, question):
+def test_what_the_documents_do_not_say_is_declined_with_the_closest_passage(examples, question):
     answer = examples.ask(question)
-    assert (answer.declined, answer.citations, len(answer.hits)) == (True, {}, 5)
+    assert (answer.declined, answer.citations, answer.closest[0].text) == (True, {}, answer.hits[0].passage.text)
 
 
-def test_steps_are_quoted_across_chunks(open_quoth, docs):
-    steps = [f"{number}. Turn screw number {number} of the seal housing a quarter turn." for number in range(1, 13)]
+def test_an_item_comes_with_its_lead_in_even_from_another_chunk(open_quoth, docs):
+    items = [f"- {thing} of any make, size or colour, whether new or used" for thing in THINGS.split()]
+    quoth = open_quoth(ingest={"chunk_tokens": 96}, answer={"decline_below": 0})
+    quoth.ingest(write(docs, {"rules.md": "# Visits\n\nNever bring these:\n\n" + "\n".join(items)}))
+    text = quoth.ask("Can I bring fireworks?").text
+    assert text.startswith("Never bring these:")
+    assert items[-2] in text
+
+
+def test_a_command_comes_with_the_sentence_that_announces_it(quoth, docs):
+    quoth.ingest(write(docs, {"a.md": "# Cache\n\nTo empty the cache, run:\n\n```\npumpctl flush --all\n```\n"}))
+    assert quoth.ask("How do I empty the cache?").text == "To empty the cache, run:\npumpctl flush --all [1]"
+
+
+def test_a_long_procedure_is_quoted_whole_across_chunks(open_quoth, docs):
+    steps = [f"{number}. Turn screw number {number} of the seal housing a quarter turn." for number in range(1, 61)]
     quoth = open_quoth(ingest={"chunk_tokens": 96})
     quoth.ingest(
         write(docs, {"seal.md": "# Changing the seal\n\n" + "\n".join(steps) + "\n\n# Other\n\n1. No.\n2. No."})
     )
     answer = quoth.ask("How do I change the seal?")
-    assert [sentence.text for sentence in answer.sentences] == steps
+    assert [sentence.text for sentence in answer.sentences] == ["Changing the seal", *steps]
     assert len(answer.citations) > 1
 
 
@@ -63,13 +80,13 @@ def test_row_280_comes_with_its_column_names(stock):
     assert stock.search("P-280").hits[0].passage.text.startswith("part | warehouse | quantity\n")
     answer = stock.ask("What is the quantity of part P-280?")
     assert answer.text == "part | warehouse | quantity\nP-280 | Lyon | 840 [1]"
-    assert next(iter(answer.citations)).place.rows == (281, 281)
+    assert answer.cited[0].place == "row 281"
 
 
 def test_a_part_of_a_table_is_not_passed_off_as_the_whole(stock, llm, open_quoth):
     assert "This table has 300 rows" in stock.ask("How many rows does the table have?").text
     llm.say("There are 12 parts in the Oslo warehouse [1].")
-    answer = open_quoth(answer={"min_relevance": -99}).ask("How many parts are in the Oslo warehouse?")
+    answer = open_quoth().ask("How many parts are in the Oslo warehouse?")
     assert "Only some rows" in llm.prompt()
     assert answer.sentences[0].verdict != "supported"
     assert "no count or total" in answer.text

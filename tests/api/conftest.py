@@ -38,7 +38,7 @@ class Site:
         return httpx2.request(method, url, headers=bearer | (headers or {}), timeout=120, verify=False, **options)
 
     def environment(self):
-        return os.environ | {"QUOTH_HOME": str(self.quoth.settings.home)}
+        return os.environ | {"QUOTH_HOME": str(self.quoth.settings.home), "QUOTH_ANSWER__WRITER": "auto"}
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +47,7 @@ def running_site(tmp_path_factory, models):
     with ExitStack() as stack:
         llm = stack.enter_context(ScriptedServer())
         home = write(folder / "home", {"quoth.toml": SETTINGS.format(llm.url)})
-        quoth = stack.enter_context(Quoth(load_settings(home=home)))
+        quoth = stack.enter_context(Quoth(load_settings(home=home, answer={"writer": "auto"})))
         quoth.workspace.models = models
         write_pdf(write(folder / "manuals", MANUALS) / "hose.pdf", "The hose is green.", "The hose is 3 m long.")
         quoth.ingest(folder / "manuals")
@@ -63,6 +63,7 @@ def running_site(tmp_path_factory, models):
         tokens.revoke("revoked")
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("QUOTH_HOME", str(home))
+            patch.setenv("QUOTH_ANSWER__WRITER", "auto")
             address = stack.enter_context(serving())
         yield Site(address, quoth, llm, secrets)
 

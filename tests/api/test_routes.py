@@ -45,11 +45,18 @@ def test_replies_are_those_of_the_commands_and_of_the_specification(site):
     found = site.call("POST", "/api/search", json={"query": "pump", "k": 1, "sources": ["*.md"]}).json()
     printed = run_json("search", "pump", "-k", 1, "--source", "*.md", env=site.environment())
     assert found | {"milliseconds": 0} == printed | {"milliseconds": 0}
-    assert [hit.source for hit in replies.Results(**found).hits] == ["manuals/pump.md"]
+    assert [hit["source"] for hit in replies.Results(**found).hits] == ["manuals/pump.md"]
 
     answer = site.call("POST", "/api/ask", json={"question": QUESTION}).json()
     assert answer == run_json("ask", QUESTION, env=site.environment())
-    assert replies.Answer(**answer).citations[0].quote == "The P100 pump is blue."
+    assert answer["citations"][0]["quote"] == "The P100 pump is blue."
+    schemas = site.call("GET", "/openapi.json").json()["components"]["schemas"]
+    for name, served in {
+        "Answer": answer,
+        "Citation": answer["citations"][0],
+        "Sentence": answer["sentences"][0],
+    }.items():
+        assert set(schemas[name]["required"]) == schemas[name]["properties"].keys() == served.keys()
 
     listed = site.call("GET", "/api/documents").json()
     assert listed == run_json("list", env=site.environment())

@@ -36,7 +36,7 @@ def test_ingest_ask_and_serve_contact_nothing_but_the_named_server(docs, tmp_pat
 
     run("ingest", docs, prefix=tracing(log))
     run("ask", "What colour is the pump?", prefix=tracing(log))
-    monkeypatch.delenv("QUOTH_LLM__MODEL")
+    monkeypatch.setenv("QUOTH_ANSWER__WRITER", "quote")
     assert "The valve is red." in run("ask", "What colour is the valve?", prefix=tracing(log)).stdout
     with serving(docs, prefix=tracing(log)) as address:
         assert urllib.request.urlopen(address, timeout=60).status == 200

@@ -8,7 +8,6 @@ from core.models import defaults, hub
 from core.models.network import Task
 from core.models.onnx_network import OnnxNetwork
 from core.models.store import ModelStore
-from core.settings import Settings
 from quoth import QuothError
 from tests.support.commands import run
 from tests.support.files import found, write
@@ -22,7 +21,7 @@ PAIRS = [
 
 @pytest.mark.parametrize(
     ("task", "name"),
-    [(Task.ENCODE, defaults.ENCODER), (Task.CLASSIFY, defaults.RERANKER), (Task.READ, Settings().models.reader)],
+    [(Task.ENCODE, defaults.ENCODER), (Task.CLASSIFY, defaults.RERANKER)],
 )
 def test_default_models_are_exported_and_agree_with_torch(models, task, name):
     from core.models.export import agreement

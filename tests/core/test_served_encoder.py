@@ -29,7 +29,7 @@ def test_the_servers_vectors_decide_the_dense_leg(open_served, docs, server):
     quoth.ingest(write(docs, {"a.txt": "qq", "b.txt": "zz", "c.txt": "xx"}))
     assert [found(quoth, query, mode="dense")[0] for query in "zqx"] == ["docs/b.txt", "docs/a.txt", "docs/c.txt"]
     assert set(server.keys) == {"Bearer s3cret"}
-    assert "Nothing leaves" not in describe_writer(quoth.settings)
+    assert "Nothing leaves" not in describe_writer(quoth)
 
 
 def test_old_vectors_are_never_mixed_with_another_models(open_served, open_quoth, docs, server):

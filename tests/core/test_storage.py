@@ -1,5 +1,6 @@
 """Backups, and catalogs of every version."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from benchmarks.snapshot import snapshot
 from core.catalog import schema
+from quoth.conversations import Conversations
 from tests.support.commands import run, run_json
 from tests.support.files import found, write
 
@@ -26,6 +28,43 @@ def test_a_stored_catalog_of_each_version_opens_whole(open_quoth, home, version)
         assert hit.keyword
         assert hit.dense.score > 0.8
         quoth.reindex()
+
+
+def test_released_chats_and_tuned_thresholds_are_migrated(open_quoth, home):
+    source = {"source": "docs/pump.md", "quote": "The pump is blue.", "stale": True, "page": 2, "headings": ["Pump"]}
+    written = {
+        "question": "And its colour?",
+        "standalone": "What colour is the pump?",
+        "files": ["docs/pump.md"],
+        "writer": "llama3.2",
+        "statements": [{"text": "It is red.", "verdict": "unsupported", "reason": "No.", "numbers": [1]}],
+        "citations": [source],
+        "notices": ["A notice."],
+        "problem": "It broke off.",
+    }
+    declined = {"question": "Why?", "declined": True, "nearest": [source, source]}
+    tuned = {"search": {"alpha": 0.3}, "answer": {"min_relevance": -100.0, "min_confidence": -20}}
+    home.mkdir()
+    with closing(sqlite3.connect(home / "catalog.db")) as connection, connection:
+        connection.executescript(Path(__file__).with_name("catalogs").joinpath("3.sql").read_text())
+        connection.execute("UPDATE collections SET tuned = ?", [json.dumps(tuned)])
+        for record in (written, declined):
+            connection.execute(
+                "INSERT INTO exchanges SELECT NULL, conversation_id, ? FROM exchanges LIMIT 1", [json.dumps(record)]
+            )
+    quoth = open_quoth()
+    chats = Conversations(quoth)
+    quoted, by_llm, unanswered = chats.exchanges(chats.every()[0].id).values()
+    assert (quoted.text, quoted.writer, quoted.cited[0].lines[1].marked) == ("The pump is blue. [1]", "quote", (0, 17))
+    assert (by_llm.text, by_llm.byline, by_llm.rewritten) == (
+        "It is red. [1]",
+        "Written by llama3.2.",
+        written["standalone"],
+    )
+    assert (by_llm.files, by_llm.notices, by_llm.problem) == (["docs/pump.md"], ["A notice."], "It broke off.")
+    assert (by_llm.sentences[0].reason, by_llm.to_json()["citations"][0]["stale"]) == ("No.", True)
+    assert (unanswered.declined, [each.text for each in unanswered.closest]) == (True, ["The pump is blue."] * 2)
+    assert (quoth.search_settings().alpha, quoth.answer_settings().decline_below) == (0.3, 0.25)
 
 
 def test_a_live_home_makes_the_round_trip(quoth, open_quoth, docs, home, tmp_path):

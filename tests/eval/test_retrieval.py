@@ -171,11 +171,11 @@ def test_tuning_replays_the_real_search_and_saves_what_is_better(quoth):
     assert not tuning.apply(dataset, again)
 
 
-def test_tuning_mends_a_line_that_declines_too_much(examples, open_quoth):
-    dataset = load_dataset(open_quoth(answer={"min_relevance": 9}), EXAMPLES / "questions.jsonl")
+def test_tuning_mends_a_threshold_that_declines_too_much(examples, open_quoth):
+    dataset = load_dataset(open_quoth(answer={"decline_below": 0.99}), EXAMPLES / "questions.jsonl")
     found = fit_thresholds(dataset)
     assert found.is_better
-    assert found.best["min_relevance"] < 0
+    assert found.best["decline_below"] < 0.6
 
 
 def test_tuning_needs_enough_questions(beir, quoth):

@@ -21,3 +21,24 @@ def save_encoder(folder, seed, *, pool_prompt=True):
     prompts = {"query": "q " * (1 if pool_prompt else 60), "document": "d "}
     SentenceTransformer(modules=modules, prompts=prompts, device="cpu").save(str(folder), create_model_card=False)
     return str(folder)
+
+
+def save_language_model(folder):
+    """Random weights in the built-in model's architecture, with a tokenizer of single bytes."""
+    import torch
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+    from transformers import GraniteConfig, GraniteForCausalLM, PreTrainedTokenizerFast
+
+    tokens = ["<|end|>", "<|role|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    tokenizer = Tokenizer(models.BPE({token: number for number, token in enumerate(tokens)}, []))
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    tokenizer.add_special_tokens(tokens[:2])
+    template = "{% for each in messages %}<|role|>{{ each['content'] }}<|end|>{% endfor %}<|role|>"
+    wrapped = PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=tokens[0], chat_template=template)
+    wrapped.save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 128, "intermediate_size": 192, "num_hidden_layers": 2, "num_attention_heads": 2}
+    ends = {"bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
+    config = GraniteConfig(vocab_size=len(tokens), max_position_embeddings=4096, **sizes, **ends)
+    GraniteForCausalLM(config).save_pretrained(folder)
+    return str(folder)

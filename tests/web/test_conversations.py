@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 from markdown_it import MarkdownIt
 
+from answering.answer import Answer, Sentence
 from eval.questions import Label, read_questions
 from quoth.conversations import Conversations
-from quoth.exchanges import Exchange, Statement
 from quoth.feedback import Feedback
 from quoth.originals import State, find_original
 from quoth.transcript import as_markdown
@@ -37,7 +37,7 @@ def test_a_stored_conversation_and_its_feedback_are_read(open_quoth, home):
         connection.executescript((PROJECT / "tests/core/catalogs/2.sql").read_text())
     conversations = Conversations(quoth := open_quoth())
     [exchange] = conversations.exchanges(conversations.every()[0].id).values()
-    assert (exchange.text, exchange.citations[0].describe()) == ("The pump is blue. [1]", "docs/pump.md, line 3")
+    assert (exchange.text, exchange.cited[0].describe()) == ("The pump is blue. [1]", "docs/pump.md, line 3")
     assert Feedback(quoth).every()[0].answers == ["The pump is blue."]
 
 
@@ -53,7 +53,7 @@ def test_a_quote_outlives_its_file(pump, docs):
         change()
         states.append(find_original(pump, citation).state)
     assert states == [State.SAME, State.CHANGED, State.MISSING, State.REMOVED]
-    assert Conversations(pump).exchanges(chat)[exchange_id].citations[0].quote == "The spare pump is green."
+    assert Conversations(pump).exchanges(chat)[exchange_id].cited[0].text == "The spare pump is green."
 
 
 @pytest.mark.parametrize("keep_feedback", [False, True])
@@ -96,6 +96,6 @@ def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
 
 def test_an_export_shows_text_as_written():
     text = "1. $12 and $30 <b>a</b> ![b](http://127.0.0.1/b) `c` &amp; \\*"
-    exported = as_markdown(text, [Exchange(question=text, statements=[Statement(text=text)])])
+    exported = as_markdown(text, [Answer(question=text, sentences=[Sentence(text=text)])])
     inline = [token.children for token in MarkdownIt().parse(exported) if token.children]
     assert [[(child.type, child.content) for child in children] for children in inline] == [[("text", text)]] * 3

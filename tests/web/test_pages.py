@@ -7,11 +7,11 @@ import pytest
 from PIL import Image, ImageDraw
 from reportlab.pdfgen.canvas import Canvas
 
+from answering.answer import Line
 from app.web import source_view
 from core.settings import IngestSettings
 from ingestion.readers import formats
 from ingestion.readers.context import Context
-from quoth.exchanges import Line
 from quoth.pages import draw_pages
 
 QUOTE = "The valve is red."

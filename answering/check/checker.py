@@ -1,0 +1,61 @@
+"""Checks an LLM's sentences. Its marks are only hints: the citation is where the evidence really is."""
+
+from collections.abc import Sequence
+
+from answering.answer import Sentence, Verdict
+from answering.check.evidence import Sources
+from answering.check.findings import Examiner, Findings
+from answering.check.referee import settle
+from answering.check.verdicts import decide, stored_fit
+from answering.citing import Backed, Quote
+from answering.reply import Statement
+from answering.tables import needs_more_rows
+from answering.units import joined
+from core.chunks import Passage
+from core.errors import LLMError
+from core.models.llm import LLM
+from core.workspace import Workspace
+
+
+class Checker:
+    def __init__(
+        self, workspace: Workspace, question: str, passages: Sequence[Passage], judge: LLM | None = None
+    ) -> None:
+        self.notices: list[str] = []
+        self._passages, self._judge = passages, judge
+        self._examiner = Examiner(Sources(passages), question, workspace.entailment)
+        self._checked: dict[Statement, Backed] = {}
+
+    def check(self, statement: Statement) -> Backed:
+        if statement not in self._checked:
+            self._checked[statement] = self._check(statement)
+        return self._checked[statement]
+
+    def examine(self, statement: Statement) -> Findings | None:
+        """None for what makes no claim about the documents."""
+        if not statement.is_claim or statement.is_refusal:
+            return None
+        marked = {passage.id for number, passage in enumerate(self._passages, 1) if number in statement.marks}
+        return self._examiner.examine(statement.text, marked)
+
+    def _check(self, statement: Statement) -> Backed:
+        findings = self.examine(statement)
+        if findings is None:
+            return Backed(Sentence(text=statement.text, gap=statement.gap))
+        verdict, reason = decide(findings, stored_fit())
+        # Words that have nothing in common with the sentence are no source of it, not even the nearest.
+        quotes = tuple(joined(findings.evidence.units)) if findings.evidence.coverage else ()
+        if needs_more_rows(statement.text, quotes):
+            verdict = Verdict.UNVERIFIED if verdict is Verdict.SUPPORTED else verdict
+        elif verdict is Verdict.UNVERIFIED and not findings.absent_facts and (ruling := self._refer(statement.text)):
+            verdict, quotes = ruling[0], (ruling[1],)
+            reason = "The judge finds that the cited words say otherwise." if verdict is Verdict.UNSUPPORTED else ""
+        return Backed(Sentence(text=statement.text, verdict=verdict, gap=statement.gap, reason=reason), quotes)
+
+    def _refer(self, sentence: str) -> tuple[Verdict, Quote] | None:
+        try:
+            return settle(self._judge, sentence, self._passages) if self._judge else None
+        except LLMError as error:
+            self.notices.append(f"The judge was not heard. {error}")
+            self._judge = None
+            return None

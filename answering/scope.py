@@ -1,0 +1,66 @@
+"""What a question may look at: one collection, through the user's filters and search settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from core.catalog import chunks, documents
+from core.catalog.documents import Document
+from core.chunks import Passage
+from core.config import override
+from core.models.encoder import Encoder
+from core.settings import SearchSettings
+from core.text.analyzer import plain_latin
+from core.text.language import ENGLISH
+from core.workspace import Workspace
+from retrieval.filters import Filters
+from retrieval.results import Results
+from retrieval.search import LONGEST_QUESTION, search
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    workspace: Workspace
+    collection: str
+    settings: SearchSettings
+    filters: Filters
+
+    def search(self, query: str, k: int) -> Results:
+        """Without the cross-encoder, since answering reads further down with it than a search does."""
+        settings = override(self.settings, {"k": k, "rerank_weight": 0})
+        return search(self.workspace, self.collection, query[:LONGEST_QUESTION], settings, self.filters)
+
+    def mentions(self, words: str) -> bool:
+        settings = override(self.settings, {"k": 1, "mode": "keyword"})
+        return bool(search(self.workspace, self.collection, words, settings, self.filters).hits)
+
+    def only(self, sources: Sequence[str]) -> "SearchScope":
+        """`sources` are of this scope's own documents."""
+        return replace(self, filters=replace(self.filters, exact_sources=sources))
+
+    def relevance(self, question: str, texts: Sequence[tuple[str, str]]) -> list[float]:
+        """The cross-encoder's logit for each text, which comes with its language."""
+        logits: dict[int, float] = {}
+        for english in {language == ENGLISH for _, language in texts}:
+            own = {at: pair for at, pair in enumerate(texts) if (pair[1] == ENGLISH) == english}
+            spell = plain_latin if english else str  # the English model knows no ł
+            reranker = self.workspace.reranker(next(iter(own.values()))[1])
+            logits |= zip(own, reranker.score(spell(question), [spell(text) for text, _ in own.values()]), strict=True)
+        return [logits[at] for at in range(len(texts))]
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.workspace.encoder(self.workspace.collection(self.collection).generation.recipe)
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        collection = self.workspace.collection(self.collection)
+        with self.workspace.catalog.read() as connection:
+            stored = documents.every(connection, collection.id)
+        return [document for document in stored if document.characters and self.filters.admit(document)]
+
+    def passages(self, document_id: int, around: Passage | None = None, reach: int = 1) -> list[Passage]:
+        """A document's passages in order: all of them, or one with `reach` neighbours on either side."""
+        generation = self.workspace.collection(self.collection).generation
+        with self.workspace.catalog.read() as connection:
+            return chunks.of_document(connection, generation.id, document_id, around.id if around else None, reach)

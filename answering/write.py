@@ -1,0 +1,73 @@
+"""What the three writers have in common, and the one that only quotes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from answering import declining, tables, versions
+from answering.answer import Answer, Sentence, Writer
+from answering.citing import Backed, compose
+from answering.gather import Candidate, Evidence
+from answering.quoting import Excerpt, as_sentences, choose_excerpt
+from answering.references import is_about_a_sibling
+from answering.units import joined
+from core.models.llm import Messages
+from core.text.matching import squeeze
+
+_CUT_TABLE = "These are only some of the table's rows, so they give no count or total of the whole table."
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One try at a question."""
+
+    question: str
+    evidence: Evidence
+    candidates: Sequence[Candidate]  # the best of the evidence, of which the writer reads some
+
+
+class Author(Protocol):
+    kind: Writer
+    model: str
+
+    def rewrite(self, messages: Messages) -> str:
+        """A short reply, or nothing."""
+
+    def advise(self, reading: Reading, task: str) -> str:
+        """The same, with the passages before it."""
+
+    def write(self, reading: Reading) -> Iterator[Answer]:
+        """Ever longer answers. The last one has its `chance`, and is `declined` if there is nothing to show."""
+
+
+class Quoter:
+    kind, model = Writer.QUOTE, ""
+
+    def rewrite(self, messages: Messages) -> str:
+        return ""
+
+    def advise(self, reading: Reading, task: str) -> str:
+        return ""
+
+    def write(self, reading: Reading) -> Iterator[Answer]:
+        excerpt = choose_excerpt(reading.candidates)
+        yield finish(reading, [], excerpt, self.kind, declining.quote_scores(reading.question, excerpt))
+
+
+def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, fit: Writer, scores: dict[str, float]) -> Answer:
+    """The writer's sentences, then the source's own words."""
+    quotes, passage = joined(excerpt.units), excerpt.candidate.passage
+    said = squeeze(" ".join(part.sentence.text for part in written))
+    is_said = all(squeeze(unit.text) in said for unit in excerpt.units)
+    parts = written if is_said else [*written, *as_sentences(excerpt.units, excerpt.cut_after)]
+    chance = 1 if excerpt.is_entry else declining.chance(fit, scores)
+    if is_about_a_sibling(reading.question, f"{passage.source}\n{passage.chunk.model_text}"):
+        chance = 0
+    if tables.needs_more_rows(reading.question, quotes):
+        parts = [*parts, Backed(Sentence(text=_CUT_TABLE, gap="\n"))]
+    older = versions.difference(
+        [excerpt.best, *(unit for unit in excerpt.units if unit.block == excerpt.best.block)],
+        reading.evidence.superseded,
+    )
+    hits = [each.hit for each in reading.candidates]
+    return compose(parts).but(hits=hits, chance=chance, scores=scores, notices=[older] if older else [])

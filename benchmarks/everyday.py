@@ -1,0 +1,134 @@
+"""Questions as people type them, through the whole answering path, graded by the phrases that a right answer holds."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from answering import declining
+from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
+from benchmarks.score_store import open_remembering
+from core.config import override
+from quoth import Answer, Quoth, Turn, Writer
+
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+_COLLECTIONS = ("helpdesk", "office", "reports")
+_MOST_WORDS = {"how-to": 450}  # 150 for other kinds; a pasted page can pass by luck
+_WRITERS = {Writer.BUILT_IN: "auto", Writer.QUOTE: "quote"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    question: dict[str, Any]
+    answer: Answer
+
+    @property
+    def is_answerable(self) -> bool:
+        return bool(self.question["expect"])
+
+    @property
+    def is_right(self) -> bool:
+        text = re.sub(r" (?:\[\d+\])+", "", self.answer.text)
+        is_short = len(text.split()) <= _MOST_WORDS.get(self.question.get("kind", ""), 150)
+        return self.is_answerable and not self.answer.declined and is_short and self.holds(text)
+
+    @property
+    def was_read(self) -> bool:
+        return self.holds(" ".join(hit.passage.text for hit in self.answer.hits))
+
+    def holds(self, text: str) -> bool:
+        """One phrase of every group, as whole words."""
+        text = " ".join(text.casefold().split())
+        return all(
+            any(re.search(rf"(?<!\w){re.escape(phrase.casefold())}(?!\w)", text) for phrase in group)
+            for group in self.question["expect"]
+        )
+
+
+def ask(quoth: Quoth, documents: Path, questions: list[dict[str, Any]], **settings: Any) -> Iterator[Outcome]:
+    """The earlier questions of a conversation are really asked, as in the chat."""
+    quoth.ingest(documents)
+    quoth.settings = override(quoth.settings, {"answer": settings})
+    for question in questions:
+        history: list[Turn] = []
+        for text in [*question.get("after", ()), question["question"]]:
+            answer = quoth.ask(text, history=history)
+            history.append(Turn.of(answer))
+        yield Outcome(question, answer)
+
+
+def everyday(quoth: Quoth, data: Path, split: str, **settings: Any) -> Iterator[Outcome]:
+    for name in _COLLECTIONS:
+        questions = [row for row in read_rows(data / "everyday" / name / "questions.jsonl") if row["split"] == split]
+        yield from ask(quoth.collection(name), data / "everyday" / name / "docs", questions, **settings)
+
+
+def examples(quoth: Quoth, _: Path, **settings: Any) -> Iterator[Outcome]:
+    phrases = json.loads(Path(__file__).with_name("example_phrases.json").read_text(encoding="utf-8"))
+    questions = [row | {"expect": phrases.get(row["id"], [])} for row in read_rows(_EXAMPLES / "questions.jsonl")]
+    questions = [row | {"kind": "how-to"} if "How do I" in row["question"] else row for row in questions]
+    return ask(quoth.collection("examples"), _EXAMPLES, questions, **settings)
+
+
+def report(name: str, outcomes_of: Callable[..., Iterator[Outcome]], quoth: Quoth, data: Path) -> None:
+    """Every answer is also written to a file, since a figure is no substitute for reading them."""
+
+    def share(part: list[Outcome], whole: list[Outcome]) -> str:
+        return f"{len(part) / max(len(whole), 1):.0%} ({len(part)} of {len(whole)})"
+
+    print_header(name, "right, of the answerable", "wrong, of those answered", "declined, of the unanswerable", "read")
+    for writer, setting in _WRITERS.items():
+        outcomes = list(outcomes_of(quoth, data, writer=setting))
+        if any(each.answer.writer is not writer for each in outcomes):
+            raise SystemExit(quoth.workspace.built_in().absence or "A question was taken for small talk.")
+        answerable = [each for each in outcomes if each.is_answerable]
+        unanswerable = [each for each in outcomes if not each.is_answerable]
+        answered = [each for each in outcomes if not each.answer.declined]
+        print_row(
+            [
+                writer,
+                share([each for each in answerable if each.is_right], answerable),
+                share([each for each in answered if not each.is_right], answered),
+                share([each for each in unanswerable if each.answer.declined], unanswerable),
+                share([each for each in answerable if each.was_read], answerable),
+            ]
+        )
+        rows = (each.question | {"right": each.is_right, "given": each.answer.to_json()} for each in outcomes)
+        (CACHE / f"{name}-{writer}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def fit(quoth: Quoth, data: Path) -> None:
+    """Writes the weights of the decision to decline, from the `fit` split with nothing declined."""
+    from sklearn.linear_model import LogisticRegression
+
+    fits = {}
+    for writer, setting in _WRITERS.items():
+        scored = [each for each in everyday(quoth, data, "fit", writer=setting, decline_below=0) if each.answer.scores]
+        names = list(scored[0].answer.scores)
+        scores = np.array([[each.answer.scores[name] for name in names] for each in scored])
+        spread = scores.std(axis=0)
+        model = LogisticRegression(C=0.5).fit(scores / spread, [each.is_right for each in scored])
+        weights = {"bias": model.intercept_[0], **dict(zip(names, model.coef_[0] / spread, strict=True))}
+        fits[writer] = {name: round(float(weight), 3) for name, weight in weights.items()}
+    declining.FIT_FILE.write_text(json.dumps(fits, indent=2) + "\n")
+
+
+PARTS: dict[str, Callable[[Quoth, Path], None]] = {
+    "test": partial(report, "test", partial(everyday, split="test")),
+    "examples": partial(report, "examples", examples),
+}
+ON_REQUEST: dict[str, Callable[[Quoth, Path], None]] = {
+    "fit": fit,
+    "fit-split": partial(report, "fit", partial(everyday, split="fit")),
+}
+
+if __name__ == "__main__":
+    folder, wanted = arguments(__doc__, PARTS, on_request=list(ON_REQUEST))
+    with open_remembering() as opened:
+        for part in wanted:
+            (PARTS | ON_REQUEST)[part](opened, folder)

@@ -1,0 +1,59 @@
+"""Chats hold the one model of an answer, declining has one threshold, and the keyword indexes are built again."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "4"
+down_revision = "3"
+
+_IDENTITY = sa.table("identity", sa.column("epoch"))
+
+Record = dict[str, Any]
+
+
+def upgrade() -> None:
+    _convert("exchanges", "record", _answer)
+    _convert("collections", "tuned", _tuned)
+    _convert("generations", "recipe", lambda recipe: recipe | {"analyzer": 2})
+    connection = op.get_bind()
+    # No index fits a new epoch, so each is built again from the catalog. Its first half names the catalog, and stays.
+    epoch = connection.execute(sa.select(_IDENTITY.c.epoch)).scalar_one()
+    connection.execute(sa.update(_IDENTITY).values(epoch=epoch[:16] + uuid4().hex[:16]))
+
+
+def _convert(name: str, column: str, convert: Callable[[Record], Record]) -> None:
+    connection, table = op.get_bind(), sa.table(name, sa.column("id"), sa.column(column, sa.JSON))
+    for key in connection.scalars(sa.select(table.c.id)).all():
+        old = connection.execute(sa.select(table.c[column]).where(table.c.id == key)).scalar_one()
+        connection.execute(sa.update(table).where(table.c.id == key).values({column: convert(old)}))
+
+
+def _answer(exchange: Record) -> Record:
+    old = dict(exchange)
+    model, standalone = old.pop("writer", ""), old.pop("standalone", "")
+    new = {
+        "writer": "llm" if model else "quote",
+        "model": model,
+        "queries": [standalone] if standalone else [],
+        "sentences": [_renamed(each, "numbers", "citations") for each in old.pop("statements", [])],
+        "cited": [_renamed(each, "quote", "text") | {"n": n} for n, each in enumerate(old.pop("citations", []), 1)],
+        "closest": [_renamed(each, "quote", "text") for each in old.pop("nearest", [])],
+    }
+    return old | new
+
+
+def _renamed(fields: Record, old: str, new: str) -> Record:
+    return {new if name == old else name: value for name, value in fields.items()}
+
+
+def _tuned(tuned: Record) -> Record:
+    """The old scores are gone, so only the direction carries over: who declined less than the default still does."""
+    if not (old := tuned.get("answer")):
+        return tuned
+    shift = (old.get("min_relevance", -6) + 6) / 8 + (old.get("min_confidence", 4.5) - 4.5) / 16
+    return tuned | {"answer": {"decline_below": round(0.5 + 0.25 * math.tanh(shift), 2)}}

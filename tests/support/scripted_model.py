@@ -1,0 +1,30 @@
+"""Stands in for the built-in language model, behind the real queue."""
+
+import threading
+
+from core.stopping import raise_if_stopped
+
+
+class ScriptedModel:
+    def __init__(self):
+        self.reply = ""
+        self.logit = lambda prompt: 8.0
+        self.prompts = []
+        self.may_write = threading.Event()
+        self.may_write.set()
+
+    def count(self, text):
+        return len(text.split())
+
+    def clip(self, text, tokens):
+        return text[: 6 * tokens]
+
+    def agreement(self, messages, lane=None):
+        self.prompts.append(messages[-1]["content"])
+        return self.logit(self.prompts[-1])
+
+    def stream(self, messages, max_tokens, lane=None):
+        self.prompts.append(prompt := messages[-1]["content"])
+        while not self.may_write.wait(0.01):
+            raise_if_stopped()
+        yield from self.reply(prompt) if callable(self.reply) else self.reply
