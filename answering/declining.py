@@ -2,16 +2,21 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 from answering.answer import Writer
 from answering.check.facts import facts_in, keys_in
+from answering.gather import Candidate
 from answering.quoting import Excerpt
 from core.text.language import ENGLISH
 
 FIT_FILE = Path(__file__).with_name("declining.json")  # written by `python -m benchmarks.everyday DATA --only fit`
+
+_RIVALS = 5
+_CLEAR_LEAD = 8  # in merit; in a small collection any passage on the subject leads by more
 
 
 def chance(writer: Writer, scores: Mapping[str, float]) -> float:
@@ -20,10 +25,16 @@ def chance(writer: Writer, scores: Mapping[str, float]) -> float:
     return 1 / (1 + math.exp(-total))
 
 
-def quote_scores(question: str, excerpt: Excerpt) -> dict[str, float]:
-    """The scores that need no language model."""
-    scores = {"passage": excerpt.candidate.merit, "unit": excerpt.logit, "coverage": excerpt.coverage}
-    return scores | {"names_missing": names_missing(question, excerpt)}
+def quote_scores(question: str, excerpt: Excerpt, rivals: Sequence[Candidate]) -> dict[str, float]:
+    """The scores that need no language model. `rivals` are the passages that were found, best first."""
+    own = excerpt.candidate
+    whole = f"{excerpt.best.topic}: {' '.join(unit.plain for unit in excerpt.units)}"
+    merits = [each.merit for each in rivals if each is not own][:_RIVALS]
+    return {
+        "answerhood": max(own.scope.answerhood(own.query, [whole, excerpt.best.described], own.passage.language)),
+        "lead": min(own.merit - fmean(merits), _CLEAR_LEAD) if merits else 0,
+        "names_missing": names_missing(question, excerpt),
+    }
 
 
 def names_missing(question: str, excerpt: Excerpt) -> float:

@@ -13,12 +13,14 @@ from answering.gather import Candidate
 from answering.intents import asks_for_steps
 from answering.units import Unit, joined, word_count
 from core.documents import Kind
-from core.text.analyzer import document_terms, query_terms
+from core.text.analyzer import query_terms
 
 # Scores are in the cross-encoder's logits.
 _MERIT_WEIGHT = 0.6  # of the passage's merit
 _ASKED_WEIGHT = 3  # for holding all of the question's terms
 _WRITTEN_WEIGHT = 20  # for holding all of the terms that the writer's sentences add
+_SELECTOR_WEIGHT = 0.5
+_SHORTLIST = 8  # units that the selector reads
 _ENTRY_BONUS = 12
 _RUNNER_UP = 4  # how far under the best unit another one may be, to be quoted too
 _PROCEDURE_MARGIN = 8  # and one that leads to the steps that were asked for
@@ -38,15 +40,20 @@ class Excerpt:
     units: list[Unit]  # in the order in which they are shown
     cut_after: frozenset[Unit]  # where a list, a row or a listing goes on in the source
     best: Unit
-    logit: float  # the cross-encoder's, for the best unit
-    coverage: float  # the share of the question's terms, by weight, that it holds
     is_entry: bool  # it is the very entry that the question looks up
     candidate: Candidate
 
 
-def choose_excerpt(candidates: Sequence[Candidate], written: Sequence[str] = ()) -> Excerpt:
+def choose_excerpt(candidates: Sequence[Candidate], written: Sequence[str]) -> Excerpt:
     """`written` are the sentences of a language model's answer, which show where it found that."""
     return _Chooser(candidates, written).choose()
+
+
+def select_excerpt(candidates: Sequence[Candidate]) -> Excerpt:
+    """Without a language model, the selector has a say among the best units."""
+    chooser = _Chooser(candidates, ())
+    chooser.hear_selector()
+    return chooser.choose()
 
 
 def as_sentences(units: list[Unit], cut_after: frozenset[Unit] = frozenset()) -> list[Backed]:
@@ -75,14 +82,21 @@ class _Chooser:
         self._logits: dict[Position, float] = {}
         for query, group in itertools.groupby(every, key=lambda position: candidates[position[0]].query):
             units = {position: self._unit(position) for position in group}
-            texts = [(self._described(unit), unit.quote.passage.language) for unit in units.values()]
+            texts = [(unit.described, unit.quote.passage.language) for unit in units.values()]
             self._logits |= zip(units, scope.relevance(query, texts), strict=True)
-        self._terms = {position: self._terms_of(self._unit(position)) for position in every}
+        self._terms = {position: self._unit(position).terms for position in every}
         self._frequency = Counter(term for terms in self._terms.values() for term in terms)
         languages = [candidates[0].passage.language]
         self._asked = set(query_terms(self._question, languages))
         self._written = [set(query_terms(each, languages)) & self._frequency.keys() - self._asked for each in written]
         self._opening = references.entry_opening(self._question)
+
+    def hear_selector(self) -> None:
+        shortlist = sorted(self._logits, key=lambda position: -self._score(position, set()))[:_SHORTLIST]
+        first, texts = self._candidates[shortlist[0][0]], [self._unit(position).described for position in shortlist]
+        logits = first.scope.answerhood(self._question, texts, first.passage.language)
+        for position, logit in zip(shortlist, logits, strict=True):
+            self._logits[position] += _SELECTOR_WEIGHT * (logit - min(logits))
 
     def choose(self) -> Excerpt:
         first = self._written[0] if self._written else set()
@@ -128,17 +142,8 @@ class _Chooser:
             for unit, (which, at) in units.items()
             if self._candidates[which].outline.goes_on(at) and self._unit((which, at + 1)) not in units
         )
-        held = set().union(*(self._terms_of(unit, with_topic=True) for unit in units))
         is_entry = self._opens_entry(best) and references.is_lookup(self._question)
-        return Excerpt(
-            sorted(units, key=place),
-            cut,
-            self._unit(best),
-            self._logits[best],
-            self._share(self._asked, held, self._asked),
-            is_entry,
-            self._candidates[best[0]],
-        )
+        return Excerpt(sorted(units, key=place), cut, self._unit(best), is_entry, self._candidates[best[0]])
 
     def _score(self, position: Position, wanted: set[str]) -> float:
         terms = self._terms[position]
@@ -232,13 +237,3 @@ class _Chooser:
 
     def _unit(self, position: Position) -> Unit:
         return self._candidates[position[0]].outline.units[position[1]]
-
-    @staticmethod
-    def _described(unit: Unit) -> str:
-        return f"{unit.topic}: {unit.plain}".removeprefix(": ")
-
-    def _terms_of(self, unit: Unit, *, with_topic: bool = False) -> set[str]:
-        passage = unit.quote.passage
-        return set(
-            document_terms(f"{passage.source} {self._described(unit)}" if with_topic else unit.plain, passage.language)
-        )

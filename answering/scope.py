@@ -48,6 +48,11 @@ class SearchScope:
             logits |= zip(own, reranker.score(spell(question), [spell(text) for text, _ in own.values()]), strict=True)
         return [logits[at] for at in range(len(texts))]
 
+    def answerhood(self, question: str, texts: Sequence[str], language: str) -> list[float]:
+        """The selector's logit that each text answers the question."""
+        spell = plain_latin if language == ENGLISH else str
+        return self.workspace.selector(language).score(spell(question), list(map(spell, texts)))
+
     @cached_property
     def encoder(self) -> Encoder:
         return self.workspace.encoder(self.workspace.collection(self.collection).generation.recipe)

@@ -8,6 +8,7 @@ import regex
 from answering.citing import Quote
 from core.chunks import Passage
 from core.documents import CELL_SEPARATOR, Kind
+from core.text.analyzer import document_terms
 from core.text.sentences import sentence_spans, trim
 
 _STRUCK = regex.compile(r"(?=\[struck out: )(\[(?:[^\[\]]++|(?1))*+(?:\]|\Z))")
@@ -38,6 +39,14 @@ class Unit:
     @property
     def topic(self) -> str:
         return ". ".join(dict.fromkeys(filter(None, [self.quote.passage.title[:120], self.heading[:120]])))
+
+    @property
+    def described(self) -> str:
+        return f"{self.topic}: {self.plain}".removeprefix(": ")
+
+    @property
+    def terms(self) -> set[str]:
+        return set(document_terms(self.plain, self.quote.passage.language))
 
 
 def without_struck(text: str) -> str:

@@ -8,7 +8,7 @@ from answering import declining, tables, versions
 from answering.answer import Answer, Sentence, Writer
 from answering.citing import Backed, compose
 from answering.gather import Candidate, Evidence
-from answering.quoting import Excerpt, as_sentences, choose_excerpt
+from answering.quoting import Excerpt, as_sentences, select_excerpt
 from answering.references import is_about_a_sibling
 from answering.units import joined
 from core.models.llm import Messages
@@ -50,17 +50,19 @@ class Quoter:
         return ""
 
     def write(self, reading: Reading) -> Iterator[Answer]:
-        excerpt = choose_excerpt(reading.candidates)
-        yield finish(reading, [], excerpt, self.kind, declining.quote_scores(reading.question, excerpt))
+        excerpt = select_excerpt(reading.candidates)
+        scores = declining.quote_scores(reading.question, excerpt, reading.evidence.candidates)
+        yield finish(reading, [], excerpt, declining.chance(self.kind, scores)).but(scores=scores)
 
 
-def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, fit: Writer, scores: dict[str, float]) -> Answer:
+def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, chance: float) -> Answer:
     """The writer's sentences, then the source's own words."""
     quotes, passage = joined(excerpt.units), excerpt.candidate.passage
     said = squeeze(" ".join(part.sentence.text for part in written))
     is_said = all(squeeze(unit.text) in said for unit in excerpt.units)
     parts = written if is_said else [*written, *as_sentences(excerpt.units, excerpt.cut_after)]
-    chance = 1 if excerpt.is_entry else declining.chance(fit, scores)
+    if excerpt.is_entry:
+        chance = 1
     if is_about_a_sibling(reading.question, f"{passage.source}\n{passage.chunk.model_text}"):
         chance = 0
     if tables.needs_more_rows(reading.question, quotes):
@@ -70,4 +72,4 @@ def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, fit: Write
         reading.evidence.superseded,
     )
     hits = [each.hit for each in reading.candidates]
-    return compose(parts).but(hits=hits, chance=chance, scores=scores, notices=[older] if older else [])
+    return compose(parts).but(hits=hits, chance=chance, notices=[older] if older else [])

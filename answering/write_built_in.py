@@ -13,6 +13,7 @@ from answering.check.verdicts import decide, stored_fit
 from answering.citing import Backed
 from answering.prompt import shown
 from answering.quoting import Excerpt, choose_excerpt
+from answering.references import is_lookup
 from answering.reply import Statement, read_reply
 from answering.units import joined
 from answering.write import Reading, finish
@@ -30,6 +31,11 @@ _DO_THEY_ANSWER = "Do the documents hold the information needed to answer this q
 _DO_THEY_ANSWER_EXACTLY = (
     "Do the documents state the answer to exactly this question, and not only something related to it? Reply Yes or No."
 )
+# Asked for a Yes or a No about a question whose own answer is no, the model says No.
+_YES_NO_OR_SILENT = (
+    "Which is true?\nA) The documents answer the question with yes.\nB) The documents answer the question with no.\n"
+    "C) The documents do not say.\nReply with the letter."
+)
 _WRITE = "Answer the question directly in one or two short sentences, with the exact names, settings and figures given."
 _DO_THEY_SAY = "Statement: {}\n\nDo the documents say what this statement says? Reply Yes or No."
 
@@ -41,7 +47,8 @@ _LONGEST_REPLY = 80
 _MOST_SENTENCES = 2
 # In the logit of Yes less that of No.
 _HOPELESS = -1.5
-_CONFIRMED = 3.5  # for a sentence that the checker calls supported
+_DOUBTFUL = 2.0
+_CONFIRMED = 3.0  # for a sentence that the checker calls supported
 _SURE = 5.0  # for a first one that it cannot tell
 _VERY_SURE = 6.0  # for a later one, or where only one of sentence and source has a "not"
 _OWN_WORDS = 0.5  # the share of a later sentence's terms that its evidence must hold
@@ -67,8 +74,7 @@ class BuiltInAuthor:
         question, texts = reading.question, self._texts(reading)
         reading = replace(reading, candidates=reading.candidates[: len(texts)])
         working = Answer(hits=[each.hit for each in reading.candidates], settled=False)
-        passages_answer = self._model.agreement(self._prompt(question, texts, _DO_THEY_ANSWER))
-        if passages_answer < _HOPELESS and not choose_excerpt(reading.candidates).is_entry:
+        if self._is_hopeless(reading, texts):
             yield working.but(declined=True, chance=0, settled=True)
             return
         reply = ""
@@ -83,16 +89,25 @@ class BuiltInAuthor:
         quoted = self._quoted(excerpt)
         quote_answers = self._model.agreement(self._prompt(question, quoted, _DO_THEY_ANSWER_EXACTLY), Lane.CHECK)
         kept, support = self._check(question, claims, excerpt, quoted)
+        if quote_answers < _DOUBTFUL and support >= _CONFIRMED:
+            quote_answers = max(quote_answers, self._decisiveness(question, quoted, Lane.CHECK))
         if 0 < len(kept) < len(claims):  # without the words that were quoted for what has been left out
             excerpt = choose_excerpt(reading.candidates, [claim.text for claim, _ in kept])
-        written = _cited(kept, excerpt)
-        scores = {
-            "quote_answers": quote_answers,
-            "support": support,
-            "kept": float(bool(kept)),
-            "names_missing": declining.names_missing(question, excerpt),
-        }
-        yield finish(reading, written, excerpt, self.kind, scores)
+        scores = {"quote_answers": quote_answers, "support": support}
+        scores["names_missing"] = declining.names_missing(question, excerpt)
+        yield finish(reading, _cited(kept, excerpt), excerpt, declining.chance(self.kind, scores)).but(scores=scores)
+
+    def _is_hopeless(self, reading: Reading, texts: list[str]) -> bool:
+        """Spares the seconds of writing and checking."""
+        return (
+            self._model.agreement(self._prompt(reading.question, texts, _DO_THEY_ANSWER)) < _HOPELESS
+            and self._decisiveness(reading.question, texts, Lane.READ) < _DOUBTFUL
+            and not is_lookup(reading.question)
+        )
+
+    def _decisiveness(self, question: str, texts: list[str], lane: Lane) -> float:
+        yes, no, silent = self._model.first_logits(self._prompt(question, texts, _YES_NO_OR_SILENT), "ABC", lane)
+        return max(yes, no) - silent
 
     def _check(
         self, question: str, claims: list[Statement], excerpt: Excerpt, quoted: list[str]
@@ -105,21 +120,11 @@ class BuiltInAuthor:
             if not (findings := checker.examine(claim)):
                 continue
             logit = self._model.agreement(self._prompt(question, quoted, _DO_THEY_SAY.format(claim.text)), Lane.CHECK)
+            if _has_unbacked_fact(findings, keys_in(question)):
+                logit = min(logit, 0)
             support = logit if claim is claims[0] else support
-            DEBUG.append(
-                (
-                    claim.text,
-                    logit,
-                    (
-                        decide(findings, stored_fit())[0].value,
-                        findings.negation_differs,
-                        round(findings.evidence.coverage, 2),
-                        [f.text for f in findings.unbacked_facts],
-                    ),
-                )
-            )
             is_partial = tables.needs_more_rows(f"{question} {claim.text}", quotes)
-            if is_partial or not _is_sound(findings, logit, keys_in(question), is_first=claim is claims[0]):
+            if is_partial or not _is_sound(findings, logit, is_first=claim is claims[0]):
                 break  # what follows may lean on it
             kept.append((claim, findings))
         return kept, support
@@ -150,13 +155,13 @@ class BuiltInAuthor:
         return [{"role": "system", "content": _RULES}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
-DEBUG = []
+def _has_unbacked_fact(findings: Findings, asked: set[str]) -> bool:
+    """A figure may come from the question. A name may not: the source would be about something else."""
+    return any(fact.accuses and not (fact.is_figure and fact.key in asked) for fact in findings.unbacked_facts)
 
 
-def _is_sound(findings: Findings, logit: float, asked: set[str], *, is_first: bool) -> bool:
-    """The model is lenient, most of all with its own padding, so code has a veto and a later sentence needs more."""
-    if any(fact.accuses and not (fact.is_figure and fact.key in asked) for fact in findings.unbacked_facts):
-        return False
+def _is_sound(findings: Findings, logit: float, *, is_first: bool) -> bool:
+    """The model is lenient, most of all with its own padding, so a later sentence needs more."""
     if not is_first and findings.evidence.coverage < _OWN_WORDS:
         return False
     if decide(findings, stored_fit())[0] is Verdict.SUPPORTED:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from answering import declining
 from answering.answer import Answer, Verdict, Writer
 from answering.check.checker import Checker
 from answering.citing import Backed, compose
 from answering.prompt import fit_prompt, shown
 from answering.quoting import choose_excerpt
 from answering.reply import Statement, read_reply, read_so_far, without_reasoning
-from answering.write import Reading, finish
+from answering.write import Quoter, Reading, finish
 from core.errors import LLMError
 from core.models.llm import LLM, Messages
 from core.workspace import Workspace
@@ -50,8 +49,8 @@ class LLMAuthor:
                 continue
             read = replace(reading, candidates=reading.candidates[: len(answer.hits)])
             excerpt = choose_excerpt(read.candidates, [each.text for each in answer.sentences])
-            whole = finish(read, written, excerpt, Writer.QUOTE, declining.quote_scores(reading.question, excerpt))
-            chance = whole.chance if _is_faulted(answer) else 1
+            whole = finish(read, written, excerpt, 1)
+            chance = next(Quoter().write(read)).chance if _is_faulted(answer) else 1
             yield whole.but(chance=chance, notices=answer.notices + whole.notices)
 
     def stream(self, request: str, hits: list[Hit], texts: Sequence[str] = ()) -> Iterator[tuple[Answer, list[Backed]]]:

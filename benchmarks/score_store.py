@@ -78,6 +78,12 @@ class _RememberingLanguageModel(LanguageModel):
             _remember({key: super().agreement(messages, lane)})
         return float(_recall(key))
 
+    def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
+        key = _key(self._key(messages, 0), replies)
+        if _recall(key) is None:
+            _remember({key: super().first_logits(messages, replies, lane)})
+        return list(_recall(key))
+
     def _key(self, messages: Messages, max_tokens: int) -> bytes:
         return _key(self.folder.parts[-3:], messages, max_tokens)
 

@@ -26,6 +26,9 @@ class ModelSettings(Section):
     reranker: str | None = Field(
         None, description="Scores a question against a passage. With none, it is chosen by language."
     )
+    selector: str = Field(
+        "cross-encoder/qnli-electra-base", description="Tells whether an English sentence answers, for quoted answers."
+    )
     writer: str = Field(
         "ibm-granite/granite-3.3-2b-instruct",
         description="The built-in language model: a Hugging Face name or a folder, with safetensors weights.",
@@ -81,7 +84,7 @@ class AnswerSettings(Section):
     )
     passages: int = Field(5, ge=1, le=50, description="The most passages that the writer reads at once.")
     decline_below: float = Field(
-        0.5, ge=0, le=1, description="Decline when the estimated chance of a right answer is under this."
+        0.6, ge=0, le=1, description="Decline when the estimated chance of a right answer is under this."
     )
 
 

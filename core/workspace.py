@@ -71,6 +71,12 @@ class Workspace:
         fitting = defaults.RERANKER if language == ENGLISH else defaults.MULTILINGUAL_RERANKER
         return Reranker(self.models.load(Task.CLASSIFY, self.settings.models.reranker or fitting))
 
+    def selector(self, language: str) -> Reranker:
+        """Scores whether a sentence answers, and not only whether it is on the subject. It knows only English."""
+        if language != ENGLISH:
+            return self.reranker(language)
+        return Reranker(self.models.load(Task.CLASSIFY, self.settings.models.selector))
+
     def built_in(self) -> BuiltIn:
         return self.models.built_in(self.settings.models.writer)
 

@@ -168,6 +168,8 @@ class Quoth:
         self.workspace.encoder(recipe).embed_query("")
         for language in {ENGLISH, *(found.languages if found else ())}:
             self.workspace.reranker(language).score("", [""])
+        if not self.settings.llm.model or self.settings.answer.writer == "quote":
+            self.workspace.selector(ENGLISH).score("", [""])
         if self.settings.answer.writer == "auto":
             threading.Thread(target=self._prepare_checker, daemon=True).start()  # quoting does not wait for it
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
@@ -67,11 +67,16 @@ class LanguageModel:
             prompt.append(token)
             yield decoding.step(self._markup, token) or ""
 
-    def agreement(self, messages: Messages, lane: Lane = Lane.READ) -> float:
-        """The logit of replying Yes, less that of No."""
+    def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
+        """How likely the model is to begin each of these replies."""
         prompt = self._prompt(messages)
         logits = self._cache(lane, len(prompt)).logits(prompt)
-        return float(logits[self._encode("Yes")[0]] - logits[self._encode("No")[0]])
+        return [float(logits[self._encode(reply)[0]]) for reply in replies]
+
+    def agreement(self, messages: Messages, lane: Lane = Lane.READ) -> float:
+        """The logit of replying Yes, less that of No."""
+        yes, no = self.first_logits(messages, ["Yes", "No"], lane)
+        return yes - no
 
     def _cache(self, lane: Lane, tokens: int) -> "_Cache":
         return self._caches[lane if tokens < _SIDE_WINDOW else Lane.READ]

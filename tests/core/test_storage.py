@@ -64,7 +64,7 @@ def test_released_chats_and_tuned_thresholds_are_migrated(open_quoth, home):
     assert (by_llm.files, by_llm.notices, by_llm.problem) == (["docs/pump.md"], ["A notice."], "It broke off.")
     assert (by_llm.sentences[0].reason, by_llm.to_json()["citations"][0]["stale"]) == ("No.", True)
     assert (unanswered.declined, [each.text for each in unanswered.closest]) == (True, ["The pump is blue."] * 2)
-    assert (quoth.search_settings().alpha, quoth.answer_settings().decline_below) == (0.3, 0.25)
+    assert (quoth.search_settings().alpha, quoth.answer_settings().decline_below) == (0.3, 0.35)
 
 
 def test_a_live_home_makes_the_round_trip(quoth, open_quoth, docs, home, tmp_path):

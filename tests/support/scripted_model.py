@@ -23,6 +23,9 @@ class ScriptedModel:
         self.prompts.append(messages[-1]["content"])
         return self.logit(self.prompts[-1])
 
+    def first_logits(self, messages, replies, lane=None):
+        return [0.0 for _ in replies]
+
     def stream(self, messages, max_tokens, lane=None):
         self.prompts.append(prompt := messages[-1]["content"])
         while not self.may_write.wait(0.01):

@@ -56,4 +56,4 @@ def _tuned(tuned: Record) -> Record:
     if not (old := tuned.get("answer")):
         return tuned
     shift = (old.get("min_relevance", -6) + 6) / 8 + (old.get("min_confidence", 4.5) - 4.5) / 16
-    return tuned | {"answer": {"decline_below": round(0.5 + 0.25 * math.tanh(shift), 2)}}
+    return tuned | {"answer": {"decline_below": round(0.6 + 0.25 * math.tanh(shift), 2)}}
