@@ -15,7 +15,7 @@ from retrieval.results import Hit, HitJson
 DECLINED = "I could not find an answer."
 
 T = TypeVar("T")
-_SKIPPED: Any = SkipJsonSchema()
+_SKIPPED = SkipJsonSchema()  # type: ignore[type-arg]
 Unserved = Annotated[T, _SKIPPED]  # stored and drawn, but not in the JSON that programs get
 
 

@@ -99,7 +99,9 @@ class _Asking:
         self.queries += queries
         if not candidates:
             return first
-        second = yield from self._try(Reading(reading.question, evidence, candidates[: self.settings.passages]))
+        # The best passage of the first try stays, since it may be the first link of a chain.
+        candidates = [*candidates[: max(self.settings.passages - 1, 1)], reading.candidates[0]]
+        second = yield from self._try(replace(reading, candidates=candidates[: self.settings.passages]))
         best = second if second.chance > first.chance + _CLEARLY_BETTER else first
         return best.but(hits=_distinct([*first.hits, *second.hits]))
 

@@ -42,7 +42,8 @@ def names_missing(question: str, excerpt: Excerpt) -> float:
     passages = {unit.quote.passage.id: unit.quote.passage for unit in excerpt.units}.values()
     held = keys_in("\n".join(f"{each.source}\n{each.chunk.model_text}" for each in passages))
     asked = facts_in(question, names=excerpt.candidate.passage.language == ENGLISH and not question.istitle())
-    return float(any(not fact.is_figure and fact.key not in held for fact in asked))
+    names = [fact for fact in asked if not fact.is_figure and not (fact.text.isupper() and fact.text.isalpha())]
+    return float(any(name.key not in held for name in names))  # an acronym, such as IP, is mostly a common noun
 
 
 @cache

@@ -50,7 +50,8 @@ def small_talk_reply(scope: SearchScope, message: str) -> str:
     words = list(filter(None, map(squeeze, message.split())))
     vectors, close = _examples(scope.encoder)
     likeness = vectors @ scope.encoder.embed_query(" ".join(words) or message)
-    own_words = " ".join(word for word in words if word not in _WORDS and not is_stop_word(word))
+    known = _WORDS if len(words) > 1 else _REPLIES
+    own_words = " ".join(word for word in words if word not in known and not (words[1:] and is_stop_word(word)))
     # "Thank you letter" is as close to thanks as "thanks mate" is, but the documents speak of letters.
     if likeness.max() < close or (own_words and ("?" in message or scope.mentions(own_words))):
         return ""

@@ -19,9 +19,10 @@ from core.text.paths import path_words
 
 _TURNS_SHOWN = 5
 _TURNS_SEARCHED = 3
+_FEW_TERMS = 4
 # In the cross-encoder's logits.
 _STAYING = 3  # by which a new subject must beat that of the turn before
-_AGEING = 1.5  # that an earlier turn loses against the next
+_TIED = 2
 _UNRELATED = -10.5
 _ANSWERED_ALONE = 3
 
@@ -89,19 +90,25 @@ def rewrite_by_model(
 
 
 def rewrite_by_search(scope: SearchScope, question: str, alone: Evidence, history: Sequence[Turn]) -> str:
-    """A question stays with an earlier turn's subject if that turn's document answers it about as well as any."""
-    lead, subject = max(alone.relevance - _STAYING, _UNRELATED), ""
-    for age, turn in enumerate(reversed(history[-_TURNS_SEARCHED:])):
-        if not (found := gather(scope, turn.whole_question).candidates):
-            continue
-        passage = found[0].passage
-        nearby = scope.passages(passage.document_id, passage)
-        logit = max(
-            scope.relevance(question, [(each.chunk.model_text, each.language) for each in nearby]), default=lead
-        )
-        if logit - age * _AGEING > lead:
-            lead, subject = logit - age * _AGEING, _subject(passage)
-    return f"{question} ({subject})" if subject else question
+    """A question stays with the latest turn whose document answers it about as well as any, or where it is vague."""
+    is_vague, subjects = _is_vague(question, alone), []
+    needed = _UNRELATED if is_vague else max(alone.relevance - _STAYING, _UNRELATED)
+    for turn in reversed(history[-_TURNS_SEARCHED:]):
+        for found in gather(scope, turn.whole_question).candidates[:1]:
+            nearby = scope.passages(found.passage.document_id, found.passage)
+            subjects.append(_subject(found.passage))
+            logits = scope.relevance(question, [(each.chunk.model_text, each.language) for each in nearby])
+            if any(logit > needed for logit in logits):
+                return f"{question} ({subjects[-1]})"
+    return f"{question} ({subjects[0]})" if is_vague and subjects else question
+
+
+def _is_vague(question: str, alone: Evidence) -> bool:
+    """It says little, and several documents answer that little equally well, as with "How do I fix it?"."""
+    by_relevance = sorted(alone.candidates, key=lambda each: each.hit.relevance or 0)
+    best = sorted({each.passage.document_id: each.hit.relevance or 0 for each in by_relevance}.values())[-2:]
+    is_tied = len(best) > 1 and best[1] - best[0] < _TIED and _UNRELATED < best[0] < _ANSWERED_ALONE
+    return is_tied and len(query_terms(question)) <= _FEW_TERMS
 
 
 def _subject(passage: Passage) -> str:

@@ -44,14 +44,16 @@ class LLMAuthor:
         """A server gives no logits. Where the check faults all that it says, the chance is that of the quote."""
         hits, texts = [each.hit for each in reading.candidates], [each.shown for each in reading.candidates]
         for answer, written in self.stream(reading.question, hits, texts):
-            if answer.doing or not answer.sentences or answer.problem:
-                yield answer.but(settled=answer.settled and (bool(answer.problem) or not _is_faulted(answer)))
-                continue
-            read = replace(reading, candidates=reading.candidates[: len(answer.hits)])
-            excerpt = choose_excerpt(read.candidates, [each.text for each in answer.sentences])
-            whole = finish(read, written, excerpt, 1)
-            chance = next(Quoter().write(read)).chance if _is_faulted(answer) else 1
-            yield whole.but(chance=chance, notices=answer.notices + whole.notices)
+            sound, read = _with_a_source(answer), replace(reading, candidates=reading.candidates[: len(answer.hits)])
+            if answer.doing:
+                yield answer.but(settled=answer.settled and bool(sound))
+            elif answer.problem or answer.declined:
+                yield answer
+            elif not sound:
+                yield answer.but(chance=next(Quoter().write(read)).chance)
+            else:
+                whole = finish(read, written, choose_excerpt(read.candidates, sound), 1)
+                yield whole.but(chance=1, notices=answer.notices + whole.notices)
 
     def stream(self, request: str, hits: list[Hit], texts: Sequence[str] = ()) -> Iterator[tuple[Answer, list[Backed]]]:
         """Its checked sentences so far. The last answer is final."""
@@ -83,8 +85,8 @@ class LLMAuthor:
             yield compose(parts).but(hits=hits, problem=problem, notices=checker.notices), parts
 
 
-def _is_faulted(answer: Answer) -> bool:
-    return {sentence.verdict for sentence in answer.sentences} <= {Verdict.UNSUPPORTED, None} and bool(answer.sentences)
+def _with_a_source(answer: Answer) -> list[str]:
+    return [each.text for each in answer.sentences if each.citations and each.verdict is not Verdict.UNSUPPORTED]
 
 
 def _declines(statements: list[Statement]) -> bool:

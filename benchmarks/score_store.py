@@ -46,7 +46,7 @@ class _RememberingNetwork:
         self.traits, self.tokenizer = model.network.traits, model.network.tokenizer
 
     def run(self, inputs: Sequence[Input], prompt: str = "") -> list[Floats]:
-        keys = [_key(self._model.revision, prompt, item) for item in inputs]
+        keys = [_key(self._model.revision, type(self._model.network).__name__, prompt, item) for item in inputs]
         if missing := {key: item for key, item in zip(keys, inputs, strict=True) if _recall(key) is None}:
             _remember(dict(zip(missing, self._model.network.run([*missing.values()], prompt), strict=True)))
         return list(map(_recall, keys))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from answering.answer import Answer
+from answering.answer import Answer, Verdict
 from eval.judgements import Target
 from eval.questions import Question
 
@@ -42,6 +42,12 @@ class Case:
     def response(self) -> str:
         """Without citation marks, which no reference has and a judge would take for claims."""
         return "".join(sentence.gap + sentence.text for sentence in self.answer.sentences).strip()
+
+    @property
+    def claims(self) -> str:
+        """What the writer says itself, if it does. The quote below that would flatter its faithfulness."""
+        own = [each.text for each in self.answer.sentences if each.verdict not in (None, Verdict.QUOTED)]
+        return " ".join(own) or self.response
 
     @property
     def contexts(self) -> list[str]:

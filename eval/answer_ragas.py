@@ -59,7 +59,7 @@ class LocalMetrics:
         return max(float(result.value) for result in results)
 
     async def _likeness(self, case: Case) -> float:
-        results = [await self._similarity.ascore(each, case.response) for each in case.references]
+        results = [await self._similarity.ascore(each, case.claims) for each in case.references]
         return within_unit(max(result.value for result in results))
 
 

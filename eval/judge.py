@@ -126,7 +126,7 @@ class Judge:
 def _plan(case: Case) -> dict[str, Request | Unscored]:
     sample = {
         "user_input": case.question.text,
-        "response": case.response,
+        "response": case.claims,
         "retrieved_contexts": case.contexts,
         "reference": next(iter(case.references), ""),
     }

@@ -4,9 +4,10 @@ It sends what instructor's `Mode.JSON_SCHEMA` sends. Ragas's own adapter guesses
 takes a prompt that was cut for whole, and leaves a tracking id in the user's folders even with tracking off.
 """
 
-import asyncio
+from functools import partial
 from typing import Any, TypeVar
 
+from anyio import to_thread
 from pydantic import BaseModel
 from ragas.llms.base import InstructorBaseRagasLLM
 
@@ -68,7 +69,8 @@ class JudgeLLM(InstructorBaseRagasLLM):
     async def _reply(self, messages: Messages, shape: type[BaseModel]) -> str:
         """The prompt holds the schema too, for a server that refuses `response_format`."""
         schema = {"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": shape.model_json_schema()}}
+        asking = partial(self._llm.complete, messages, response_format=schema)
         try:
-            return await asyncio.to_thread(self._llm.complete, messages, response_format=schema)
+            return await to_thread.run_sync(asking, abandon_on_cancel=True)  # Ctrl-C does not wait for the server
         except LLMError as error:
             raise JudgeFailure(_REASONS.get(type(error), Unscored.JUDGE_ERROR), str(error)) from error

@@ -19,7 +19,8 @@ from core.models.quantise import quantise
 from core.models.store import OUTCOME_FILE
 from core.models.torch_network import TorchNetwork
 
-_MIN_AGREEMENT = 0.98
+# A vector is compared with thousands of near ones, while a logit only orders a few texts or meets a fitted threshold.
+_MIN_AGREEMENT = {Task.ENCODE: 0.98, Task.CLASSIFY: 0.96}
 
 
 def export(task: Task, source: Path, target: Path) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def export(task: Task, source: Path, target: Path) -> dict[str, Any]:
     try:
         _write(reference, target)
         outcome["agreement"] = _compare(reference, OnnxNetwork(target, reference.traits))
-        if not outcome["agreement"] >= _MIN_AGREEMENT:
+        if not outcome["agreement"] >= _MIN_AGREEMENT[task]:
             outcome["refused"] = f"its export agrees only to {outcome['agreement']:.3f}"
     except (OSError, MemoryError):  # the machine's fault, which must not be remembered as the model's
         raise

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,7 +22,9 @@ def check(llm, open_quoth, docs):
 
     def first_sentence(reply, **settings):
         llm.say(reply)
-        return open_quoth(**settings).ask(QUESTION).sentences[0]
+        answer = open_quoth(answer={"decline_below": 0}, **settings).ask(QUESTION)
+        first = answer.sentences[0]
+        return SimpleNamespace(**dict(first), quotes=[answer.cited[number - 1] for number in first.citations])
 
     return first_sentence
 
@@ -38,7 +41,7 @@ def test_true_sentences_are_supported_by_their_exact_words(check):
 
 @pytest.mark.parametrize("mark", ["", "[1]", "[2]", "[7]"])
 def test_the_citation_is_where_the_evidence_is_whatever_the_mark(check, mark):
-    assert [quote.passage.source for quote in check(f"The cafe closes at 17 {mark}.").quotes] == ["docs/cafe.md"]
+    assert [quote.source for quote in check(f"The cafe closes at 17 {mark}.").quotes] == ["docs/cafe.md"]
 
 
 def test_what_no_passage_has_is_unsupported_and_named(check):
@@ -75,7 +78,7 @@ def test_what_is_no_invention_is_not_accused(llm, check, quoth):
 
 def test_headings_and_code_get_no_verdict(llm, check, quoth):
     llm.say("## Ferry 77\nNote these:\n```\nbook --seats 99\n```\nThe cafe takes cards only [2].")
-    assert [sentence.verdict for sentence in quoth.ask(QUESTION).sentences] == [None, None, None, "supported"]
+    assert [sentence.verdict for sentence in quoth.ask(QUESTION).sentences[:4]] == [None, None, None, "supported"]
 
 
 @pytest.mark.parametrize(

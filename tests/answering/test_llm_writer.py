@@ -13,8 +13,9 @@ FACT = "The X300 and X500 are covered for two years from the invoice date."
 def test_marks_become_citations_and_one_that_names_no_passage_is_dropped(llm, examples):
     llm.say("The X500 is covered for two years [1][9]. Penguins cannot fly [42].")
     answer = examples.ask(QUESTION).to_json()
-    assert answer["answer"] == "The X500 is covered for two years. [1] Penguins cannot fly."
-    assert [(each["n"], each["source"], each["quote"]) for each in answer["citations"]] == [
+    assert answer["answer"].startswith(f"The X500 is covered for two years. [1] Penguins cannot fly.\n\n{FACT}")
+    assert (answer["writer"], answer["model"]) == ("llm", "scripted")
+    assert [(each["n"], each["source"], each["quote"]) for each in answer["citations"][:1]] == [
         (1, "examples/policies/warranty.md", FACT)
     ]
     assert FACT in llm.prompt()
@@ -34,12 +35,19 @@ def test_the_answer_is_the_same_however_the_stream_is_split(llm, examples):
 def test_the_llm_may_decline(llm, examples, reply):
     llm.say(reply)
     answer = examples.ask(QUESTION)
-    assert (answer.declined, answer.citations, len(answer.hits)) == (True, {}, 5)
+    assert (answer.declined, answer.citations, len(answer.closest)) == (True, {}, 1)
 
 
-def test_an_off_topic_question_never_reaches_the_llm(llm, examples):
-    assert examples.ask("Who painted the Mona Lisa?").declined
-    assert llm.requests == []
+def test_what_the_llm_knows_from_elsewhere_is_declined_and_never_streamed(llm, examples):
+    llm.say("Leonardo da Vinci painted the Mona Lisa [1]. He did so in Florence [1]. It hangs in Paris [1].")
+    *growing, final = examples.stream("Who painted the Mona Lisa?")
+    assert final.declined
+    assert not any(answer.settled and answer.sentences for answer in growing)
+
+
+def test_a_question_that_shares_no_words_with_its_answer_reaches_the_llm(llm, examples):
+    llm.say("The help desk is closed at weekends [1].")
+    assert not examples.ask("Will anybody pick up my request on Saturday?").declined
 
 
 @pytest.mark.parametrize(
@@ -103,9 +111,9 @@ def test_a_pipe_gets_whole_sentences_while_the_llm_still_writes(llm, examples):
         assert "second" not in asking.stdout.read()
 
 
-def test_the_environments_key_goes_only_where_the_environment_points(monkeypatch, examples):
+def test_the_environments_key_goes_only_where_the_environment_points(monkeypatch, scripted, examples):
     monkeypatch.setenv("OPENAI_API_KEY", "ambient")
-    assert examples.ask(QUESTION).sentences[0].verdict == "quoted"
+    assert examples.ask(QUESTION).writer == "built-in"
     assert endpoint(LLMSettings()) == (OPENAI, "ambient")
     assert endpoint(LLMSettings(base_url="http://127.0.0.1:1/v1"))[1] == "none"
     assert endpoint(LLMSettings(base_url="http://127.0.0.1:1/v1", api_key="own"))[1] == "own"

@@ -17,7 +17,7 @@ THINGS = "Knives Ladders Drones Pets Bicycles Candles Radios Tents Kites Stoves 
         ("What does the X500 weigh?", "specs/x500-datasheet.pdf", "The unit weighs 310 g"),
         ("E140", "errors/x500-e140.md", "X500 error E140: Modbus device not responding\nE140 means that a device"),
         ("F04", "errors/x300-fault-codes.md", "Code | Meaning | Action\nF04 | Sensor circuit open"),
-        ("Does the standard X500 support BACnet/IP?", "specs/model-comparison.md", "Feature | X300 | X500"),
+        ("Does the standard X500 support BACnet/IP?", "specs/model-comparison.md", "X500 Pro or X700 if you need"),
         ("Is lightning damage covered by the warranty?", "policies/warranty.md", "The warranty excludes damage from"),
         ("What is the default IP address?", "guides/network-setup.md", "192.168"),
         ("How do I factory reset an X500?", "guides/factory-reset.md", "1. Save a backup"),

@@ -65,7 +65,8 @@ def test_written_answers_get_exact_scores_and_every_gap_is_counted(llm, evaluate
         other = "[2]" if mark(body, "warranty.md") == "[1]" else "[1]"
         return f"{COVERED} {mark(body, 'warranty.md')} Every buyer also gets a free bicycle. {other}"
 
-    llm.say(half_invented, NO_ANSWER, Reply("The X500 dr", finish_reason=None), "Bananas ripen quickly.")
+    no_answer = [NO_ANSWER, "", NO_ANSWER]  # before and after the second search
+    llm.say(half_invented, *no_answer, Reply("The X500 dr", finish_reason=None), "Bananas ripen quickly.")
     result, outages = evaluate(
         {"id": "half", "question": WARRANTY, "answer": "Two years.", "sources": ["warranty.md", "mqtt.md"]},
         {"id": "declined", "question": BATTERY, "answer": "CR2032", "source": "x500-e105.md"},

@@ -167,7 +167,7 @@ def test_parameters_that_the_server_refuses_are_dropped(evaluate, judge):
 
 def test_a_judge_that_is_down_gets_one_line(evaluate, judge):
     judge.server_close()
-    with pytest.raises(LLMError, match=r"^The judge at 127\.0\.0\.1:\d+ cannot be reached\. [^\n]*$"):
+    with pytest.raises(LLMError, match=r"^Cannot reach the judge at 127\.0\.0\.1:\d+\. [^\n]*$"):
         evaluate()
 
 

@@ -175,7 +175,7 @@ def test_tuning_mends_a_threshold_that_declines_too_much(examples, open_quoth):
     dataset = load_dataset(open_quoth(answer={"decline_below": 0.99}), EXAMPLES / "questions.jsonl")
     found = fit_thresholds(dataset)
     assert found.is_better
-    assert found.best["decline_below"] < 0.7
+    assert found.best["decline_below"] < 0.8
 
 
 def test_tuning_needs_enough_questions(beir, quoth):

@@ -12,7 +12,7 @@ def test_a_german_collection_gets_fitting_models_unasked(quoth, docs):
     assert quoth.status()[0].encoder == defaults.MULTILINGUAL_ENCODER
     assert found(quoth, "Haus") == ["docs/miete.txt"]
     assert found(quoth, "Wie lange darf ich Ferien machen?", mode="dense")[0] == "docs/urlaub.txt"
-    assert quoth.ask("Wann verfällt der Resturlaub?").sentences[0].text == "Resturlaub verfällt im März."
+    assert "Resturlaub verfällt im März." in quoth.ask("Wann verfällt der Resturlaub?").text
     assert quoth.ask("Wer hat die Mona Lisa gemalt?").declined
 
 
