@@ -95,7 +95,7 @@ class _Asking:
         if first.chance >= _WORTH_A_SECOND_SEARCH or self.author.kind is Writer.QUOTE:
             return first
         yield self._working(evidence, "Searching again in other words")
-        queries, candidates = search_again(self.scope, self.author, reading, first.hits)
+        queries, candidates = search_again(self.author, reading, first.hits)
         self.queries += queries
         if not candidates:
             return first

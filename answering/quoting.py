@@ -24,7 +24,7 @@ _SHORTLIST = 8  # units that the selector reads
 _ENTRY_BONUS = 12
 _RUNNER_UP = 4  # how far under the best unit another one may be, to be quoted too
 _PROCEDURE_MARGIN = 8  # and one that leads to the steps that were asked for
-_SECOND_OPINION = 1
+_SECOND_OPINION = 1  # and one beside a language model's choice
 _MOST_WORDS = 135  # of a whole answer; only a procedure may be longer
 _PARAGRAPH_WORDS = 70  # up to which a sentence comes with its neighbours
 _LIST_SHARE = 0.8  # of the room, up to which a list is quoted whole
@@ -105,7 +105,6 @@ class _Chooser:
         wants_steps = asks_for_steps(self._candidates[0].scope.encoder, self._question)
         if wants_steps and (steps := self._procedure(best, first)):
             return self._excerpt([*chosen, *steps], best)
-        # Beside a model's choice, another unit is quoted only if the cross-encoder likes it about as much.
         floor = self._score(best, set()) - (_SECOND_OPINION if self._written else _RUNNER_UP)
         for wanted in [*self._written, *[set[str]()] * (1 if self._written else _MOST_RUNNERS_UP)]:
             lacking = wanted.difference(*(self._terms.get(position, ()) for position in chosen))

@@ -17,10 +17,9 @@ _MOST_LANGUAGES = 3
 _LABEL = regex.compile(r"^\W*(?:(?:question|search|query)\s*:)?\W*", regex.IGNORECASE)
 
 
-def search_again(
-    scope: SearchScope, author: Author, reading: Reading, read: list[Hit]
-) -> tuple[list[str], list[Candidate]]:
-    """The further queries, and the passages to read next. All that a model can cause is more searches of `scope`."""
+def search_again(author: Author, reading: Reading, read: list[Hit]) -> tuple[list[str], list[Candidate]]:
+    """The further queries, and the passages to read next. All that a model can cause is more searches."""
+    scope = reading.candidates[0].scope  # narrowed to any file that the question names
     known = {hit.passage.id for hit in read}
     found = {reading.question: reading.evidence.candidates}
     for language, sources in _languages(scope, reading).items():

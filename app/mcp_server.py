@@ -39,6 +39,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
     def ask(question: str, sources: Sources = None) -> dict[str, Any]:
         """Answer a question that stands alone from the user's documents, with quotes and a verdict on each sentence."""
         with _told_to_the_client():
+            quoth.prepare_writer(wait=False)  # a client would not wait for a download, and many only search
             return quoth.ask(question, Filters(sources or ())).to_json()
 
     @server.tool(annotations=_READS_ONLY)

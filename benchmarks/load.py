@@ -164,6 +164,7 @@ def _ingesting(home: Path, folder: Path) -> Iterator["Synchronized[int]"]:
 @contextmanager
 def _serving(home: Path) -> Iterator[tuple[str, psutil.Process]]:
     variables = {name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")}
+    variables["QUOTH_ANSWER__WRITER"] = "quote"  # these clients only search
     command = [QUOTH, "serve", "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables | {"QUOTH_HOME": str(home)}) as server:
         try:

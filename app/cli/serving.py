@@ -47,7 +47,6 @@ def mcp(collection: Collection = None, config: Config = None) -> None:
     from app import mcp_server
 
     with open_quoth(collection, config) as quoth:
-        quoth.prepare_writer(wait=False)  # a client would not wait for a download
         mcp_server.build(quoth).run("stdio")
 
 

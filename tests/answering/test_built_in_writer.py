@@ -54,6 +54,12 @@ def test_a_no_is_followed_by_one_search_in_other_words_and_then_by_a_decline(scr
     assert answer.to_json()["closest"][0]["quote"] == answer.hits[0].passage.text
 
 
+def test_the_second_search_stays_within_a_named_file(scripted, examples):
+    scripted.reply, scripted.logit = "How long is the warranty?", lambda prompt: -8
+    answer = examples.ask("How long is the warranty, according to returns.md?")
+    assert {hit.passage.source for hit in answer.hits} == {"examples/policies/returns.md"}
+
+
 def test_the_second_search_finds_a_document_in_another_language(scripted, quoth, docs):
     files = {f"{number}.txt": f"Parcel {number} arrives by post, and is weighed at the gate." for number in range(12)}
     files["fr.txt"] = "Le code de vérification arrive par courrier sous trois à cinq jours ouvrables."

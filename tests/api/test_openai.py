@@ -58,7 +58,8 @@ def test_an_earlier_reply_serves_as_history(site, client):
 
 def test_a_decline_a_cut_and_a_failure_are_told(site, client):
     declined = said(client, [{"role": "user", "content": "Who won the World Cup in 1998?"}])
-    assert declined.message.content == "The documents do not answer this."
+    assert declined.message.content.startswith("I could not find an answer.\n\n---\n\n")
+    assert "The closest passage: manuals/" in declined.message.content
     site.llm.say(Reply("The P100 pump is blue [1].", finish_reason=None))
     cut = said(client)
     assert (cut.finish_reason, "broke off" in cut.message.content) == ("length", True)

@@ -51,7 +51,7 @@ def test_from_a_first_visit_to_an_evaluation(open_tab, home):
 
         other = open_tab(address)
         expect(other.get_by_text("Ask about the 2 documents")).to_be_visible()
-        expect(ask(other, "Who won the World Cup in 1998?")).to_contain_text("The nearest passages:")
+        expect(ask(other, "Who won the World Cup in 1998?")).to_contain_text("The closest passage:")
         expect(other.locator(".q-question")).to_have_text(["Who won the World Cup in 1998?"])
         tab.reload()
         expect(tab.locator(".q-question")).to_have_text(
