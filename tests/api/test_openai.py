@@ -51,12 +51,14 @@ def test_an_earlier_reply_serves_as_history(site, client):
     messages.append({"role": "user", "content": [{"type": "text", "text": "How much does it weigh?"}]})
     site.llm.say("How much does the P100 pump weigh?", "The P100 pump weighs 12 kg [1].")
     messages += [said(client, messages).message.model_dump(), {"role": "user", "content": "Why?"}]
-    assert "Assistant: The P100 pump is blue. [1]\n" in site.llm.prompt(-2)
+    assert "Its answer: The P100 pump is blue. [1]" in site.llm.prompt(-2)
+    assert "manuals/pump.md" not in site.llm.prompt(-2)
     turn = conversation([Message(**each) for each in messages])[1][-1]
     assert (turn.standalone, turn.sources) == ("How much does the P100 pump weigh?", ("manuals/pump.md",))
 
 
 def test_a_decline_a_cut_and_a_failure_are_told(site, client):
+    site.llm.say("NOT IN THE DOCUMENTS")
     declined = said(client, [{"role": "user", "content": "Who won the World Cup in 1998?"}])
     assert declined.message.content.startswith("I could not find an answer.\n\n---\n\n")
     assert "The closest passage: manuals/" in declined.message.content

@@ -66,10 +66,11 @@ def test_replies_are_those_of_the_commands_and_of_the_specification(site):
 def test_a_stream_holds_whole_checked_sentences_and_no_reasoning(site):
     site.llm.say(Reply("Let me think. It may be pink.</think>The P100 pump is blue [1]. It weighs 99 kg [1].", piece=3))
     *sentences, (name, answer) = events(site.call("POST", "/api/ask", json={"question": QUESTION, "stream": True}))
-    assert [(each["gap"], each["text"], each["verdict"]) for _, each in sentences] == [
+    assert [(each["gap"], each["text"], each["verdict"]) for _, each in sentences[:2]] == [
         ("", "The P100 pump is blue.", "supported"),
         (" ", "It weighs 99 kg.", "unsupported"),
     ]
+    assert [each["text"] for _, each in sentences] == [each["text"] for each in answer["sentences"]]
     assert (name, answer) == ("answer", site.call("POST", "/api/ask", json={"question": QUESTION}).json())
 
 
