@@ -20,7 +20,7 @@ from retrieval.results import Hit
 from retrieval.search import clean_question
 
 _TURNS = 8  # that a follow-up can refer to
-_WORTH_A_SECOND_SEARCH = 0.5  # a chance under this
+_WORTH_A_SECOND_SEARCH = 0.4  # a chance under this
 _CLEARLY_BETTER = 0.35  # a second try is also a second chance for a near miss to pass
 
 

@@ -20,7 +20,7 @@ _CLEAR_LEAD = 8  # in merit; in a small collection any passage on the subject le
 
 
 def chance(writer: Writer, scores: Mapping[str, float]) -> float:
-    weights = _fits()[writer]
+    weights = fitted_weights()[writer]
     total = weights["bias"] + sum(weights[name] * score for name, score in scores.items())
     return 1 / (1 + math.exp(-total))
 
@@ -47,6 +47,6 @@ def names_missing(question: str, excerpt: Excerpt) -> float:
 
 
 @cache
-def _fits() -> dict[str, dict[str, float]]:
+def fitted_weights() -> dict[str, dict[str, float]]:
     fits: dict[str, dict[str, float]] = json.loads(FIT_FILE.read_text())
     return fits

@@ -21,6 +21,8 @@ from quoth import Answer, Quoth, Turn, Writer
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 _COLLECTIONS = ("helpdesk", "office", "reports")
 _MOST_WORDS = {"how-to": 450}  # 150 for other kinds; a pasted page can pass by luck
+# Against a right answer. A written sentence convinces more than a quote does.
+_COST_OF_WRONG = {Writer.BUILT_IN: 1.5, Writer.QUOTE: 1.0}
 _WRITERS = {Writer.BUILT_IN: "auto", Writer.QUOTE: "quote"}
 
 
@@ -114,10 +116,12 @@ def fit(quoth: Quoth, data: Path) -> None:
         names = list(scored[0].answer.scores)
         scores = np.array([[each.answer.scores[name] for name in names] for each in scored])
         spread = scores.std(axis=0)
-        model = LogisticRegression(C=0.5).fit(scores / spread, [each.is_right for each in scored])
+        model = LogisticRegression(C=0.5, class_weight={False: _COST_OF_WRONG[writer], True: 1})
+        model.fit(scores / spread, [each.is_right for each in scored])
         weights = {"bias": model.intercept_[0], **dict(zip(names, model.coef_[0] / spread, strict=True))}
         fits[writer] = {name: round(float(weight), 3) for name, weight in weights.items()}
     declining.FIT_FILE.write_text(json.dumps(fits, indent=2) + "\n")
+    declining.fitted_weights.cache_clear()
 
 
 def timing(_: Quoth, data: Path) -> None:
