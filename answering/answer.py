@@ -4,6 +4,7 @@ It is whole in itself, so that it outlives its documents. Catalogs hold these fi
 defaults, and rename none without a migration.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
@@ -36,7 +37,8 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", json_schema_serialization_defaults_required=True)
 
 
-class Line(_Frozen):
+@dataclass(frozen=True)
+class Line:
     """A block of the passage around a quote."""
 
     kind: str

@@ -10,7 +10,6 @@ from answering.citing import Backed, compose
 from answering.gather import Candidate, Evidence
 from answering.quoting import Excerpt, as_sentences, select_excerpt
 from answering.references import is_about_a_sibling
-from answering.units import joined
 from core.models.llm import Messages
 from core.text.matching import squeeze
 
@@ -55,9 +54,14 @@ class Quoter:
         yield finish(reading, [], excerpt, declining.chance(self.kind, scores)).but(scores=scores)
 
 
+def with_caveat(question: str, parts: list[Backed]) -> list[Backed]:
+    is_partial = tables.needs_more_rows(question, (quote for part in parts for quote in part.quotes))
+    return [*parts, Backed(Sentence(text=_CUT_TABLE, gap="\n"))] if is_partial else parts
+
+
 def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, chance: float) -> Answer:
     """The writer's sentences, then the source's own words."""
-    quotes, passage = joined(excerpt.units), excerpt.candidate.passage
+    passage = excerpt.candidate.passage
     said = squeeze(" ".join(part.sentence.text for part in written))
     is_said = all(squeeze(unit.text) in said for unit in excerpt.units)
     parts = written if is_said else [*written, *as_sentences(excerpt.units, excerpt.cut_after)]
@@ -65,11 +69,9 @@ def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, chance: fl
         chance = 1
     if is_about_a_sibling(reading.question, f"{passage.source}\n{passage.chunk.model_text}"):
         chance = 0
-    if tables.needs_more_rows(reading.question, quotes):
-        parts = [*parts, Backed(Sentence(text=_CUT_TABLE, gap="\n"))]
     older = versions.difference(
         [excerpt.best, *(unit for unit in excerpt.units if unit.block == excerpt.best.block)],
         reading.evidence.superseded,
     )
     hits = [each.hit for each in reading.candidates]
-    return compose(parts).but(hits=hits, chance=chance, notices=[older] if older else [])
+    return compose(with_caveat(reading.question, parts)).but(hits=hits, chance=chance, notices=[older] if older else [])

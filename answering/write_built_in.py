@@ -89,6 +89,7 @@ class BuiltInAuthor:
         quoted = self._quoted(excerpt)
         quote_answers = self._model.agreement(self._prompt(question, quoted, _DO_THEY_ANSWER_EXACTLY), Lane.CHECK)
         kept, support = self._check(question, claims, excerpt, quoted)
+        support = quote_answers if support is None else max(support, 0)  # a quote can stand without a sentence
         if quote_answers < _DOUBTFUL and support >= _CONFIRMED:
             quote_answers = max(quote_answers, self._decisiveness(question, quoted, Lane.CHECK))
         if 0 < len(kept) < len(claims):  # without the words that were quoted for what has been left out
@@ -111,18 +112,18 @@ class BuiltInAuthor:
 
     def _check(
         self, question: str, claims: list[Statement], excerpt: Excerpt, quoted: list[str]
-    ) -> tuple[list[tuple[Statement, Findings]], float]:
-        """The sentences that the quote supports, and how well it supports the first."""
+    ) -> tuple[list[tuple[Statement, Findings]], float | None]:
+        """The sentences that the quote supports, and how well it supports the first, if there is one."""
         quotes = joined(excerpt.units)
         checker = Checker(self._workspace, question, list({each.passage.id: each.passage for each in quotes}.values()))
-        kept, support = [], 0.0
+        kept, support = [], None
         for claim in claims:
             if not (findings := checker.examine(claim)):
                 continue
             logit = self._model.agreement(self._prompt(question, quoted, _DO_THEY_SAY.format(claim.text)), Lane.CHECK)
             if _has_unbacked_fact(findings, keys_in(question)):
                 logit = min(logit, 0)
-            support = logit if claim is claims[0] else support
+            support = logit if support is None else support
             is_partial = tables.needs_more_rows(f"{question} {claim.text}", quotes)
             if is_partial or not _is_sound(findings, logit, is_first=claim is claims[0]):
                 break  # what follows may lean on it

@@ -9,7 +9,7 @@ from answering.citing import Backed, compose
 from answering.prompt import fit_prompt, shown
 from answering.quoting import choose_excerpt
 from answering.reply import Statement, read_reply, read_so_far, without_reasoning
-from answering.write import Quoter, Reading, finish
+from answering.write import Quoter, Reading, finish, with_caveat
 from core.errors import LLMError
 from core.models.llm import LLM, Messages
 from core.workspace import Workspace
@@ -50,7 +50,8 @@ class LLMAuthor:
             elif answer.problem or answer.declined:
                 yield answer
             elif not sound:
-                yield answer.but(chance=next(Quoter().write(read)).chance)
+                sentences = compose(with_caveat(reading.question, written)).sentences
+                yield answer.but(sentences=sentences, chance=next(Quoter().write(read)).chance)
             else:
                 whole = finish(read, written, choose_excerpt(read.candidates, sound), 1)
                 yield whole.but(chance=1, notices=answer.notices + whole.notices)

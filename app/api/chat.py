@@ -11,7 +11,7 @@ from app.api import chat_text, replies, streams
 from app.api.bodies import ChatRequest
 from app.api.calls import Calling
 from app.api.errors import Json
-from quoth import Answer, Filters
+from quoth import Answer, Filters, Writer
 
 Pieces = Iterable[tuple[Answer, str]]
 
@@ -52,6 +52,8 @@ def _pieces(answers: Iterable[Answer], question: str) -> Generator[tuple[Answer,
     for answer, new in streams.released(answers):
         if answer.problem and not answer.sentences:
             raise HTTPException(502, answer.problem)
+        if answer.writer is Writer.LLM and answer.doing and not (answer.sentences or answer.draft):
+            continue  # its server may yet refuse, and that gets a status of its own
         yield answer, "".join(chat_text.sentence_text(answer, at) for at in new)
     yield answer, chat_text.closing_text(answer, question)
 

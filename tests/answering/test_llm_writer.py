@@ -95,6 +95,7 @@ def test_a_server_that_is_down_gets_one_line(examples, monkeypatch):
     with ScriptedServer() as server:
         monkeypatch.setenv("QUOTH_LLM__BASE_URL", server.url)
     monkeypatch.setenv("QUOTH_LLM__MODEL", "any")
+    monkeypatch.delenv("QUOTH_ANSWER__WRITER")
     done = run("ask", QUESTION, status=1)
     [line] = done.stderr.splitlines()
     assert line.startswith("Cannot reach the LLM at 127.0.0.1")

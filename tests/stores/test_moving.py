@@ -28,7 +28,7 @@ def cite(quoth):
     list(Conversations(quoth).ask(chat, "What colour is the pump?"))
     [(number, exchange)] = Conversations(quoth).exchanges(chat).items()
     Feedback(quoth).approve(number)
-    return exchange.citations[0]
+    return exchange.cited[0]
 
 
 def rows(quoth):

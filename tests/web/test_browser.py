@@ -29,7 +29,7 @@ def test_from_a_first_visit_to_an_evaluation(open_tab, home):
         expect(tab.get_by_role("progressbar")).to_have_count(0)
 
         reply = ask(tab, "How much does the X500 weigh?")
-        expect(reply.locator(".q-said.q-quoted")).to_contain_text("The unit weighs 310 g")
+        expect(reply.locator(".q-said.q-quoted").first).to_contain_text("The unit weighs 310 g")
         reply.get_by_role("button", name="Source 1").click()
         expect(tab.get_by_alt_text("Page 2")).to_be_visible()
         expect(tab.locator("mark.q-words")).to_be_in_viewport()
@@ -159,7 +159,9 @@ def bait():
         server.shutdown()
 
 
-def test_an_llm_is_chosen_and_text_stays_text(open_tab, docs, home, bait):
+def test_an_llm_is_chosen_and_text_stays_text(open_tab, docs, home, bait, monkeypatch):
+    monkeypatch.delenv("QUOTH_ANSWER__WRITER")
+    monkeypatch.setenv("QUOTH_MODELS__WRITER", str(docs))  # no model, so that none is fetched
     url = f"http://127.0.0.1:{bait.server_port}"
     hostile = f'$12 and $30 <img src="{url}/a"> ![b]({url}/b) [c]({url}/c) :red[d] **e** :smile:'
     name = "$1 and $2 <img src=x> ![b](b) :red[d] **e**.txt"

@@ -63,7 +63,7 @@ def test_an_upload_opens_after_a_restore_elsewhere(quoth, open_quoth, home, tmp_
     restore(tmp_path / "new", tmp_path / "home.zip")
     restored = open_quoth(home=tmp_path / "new")
     [exchange] = Conversations(restored).exchanges(chat).values()
-    original = find_original(restored, exchange.citations[0])
+    original = find_original(restored, exchange.cited[0])
     assert (original.state, original.path.read_bytes()) == (State.SAME, b"The pump is blue.")
     assert original.path.is_relative_to(tmp_path / "new")
 
