@@ -84,9 +84,19 @@ def rewrite_by_model(
     keeps_codes = all(squeeze(word) in squeeze(full) for word in codes_in(question))
     if not is_question or not keeps_codes or len(full) > len(question) + 300:
         return None
+    if _mixes_subjects(full, question, history):
+        return rewrite_by_model(suggest, question, alone, history[-1:])
     own = set(query_terms(question))
     swaps_subject = alone.relevance > _ANSWERED_ALONE and len(own.intersection(query_terms(full))) * 2 < len(own)
     return question if swaps_subject else full
+
+
+def _mixes_subjects(rewritten: str, question: str, history: Sequence[Turn]) -> bool:
+    """It is about the latest turn, and has taken in an older one too. A small model does that with what it is shown."""
+    added = set(query_terms(rewritten)).difference(query_terms(question))
+    latest = set(query_terms(history[-1].whole_question))
+    older = {term for turn in history[:-1] for term in query_terms(turn.whole_question)}
+    return 0 < len(added & older - latest) <= len(added & latest - older)
 
 
 def rewrite_by_search(scope: SearchScope, question: str, alone: Evidence, history: Sequence[Turn]) -> str:

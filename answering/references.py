@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import regex
 
 from answering.scope import SearchScope
-from core.text.analyzer import document_terms, is_identifier, query_terms
+from core.text.analyzer import document_terms, is_identifier, plain_latin, query_terms
 
 _MAY_NAME_A_FILE = regex.compile(r"\w\.[A-Za-z]\w{0,7}\b")
 _LABEL = r"(?:\b(?:clause|section|article|paragraph|rule|item|step|sec\.|art\.)|§)\s*"
@@ -61,6 +61,15 @@ def is_about_a_sibling(question: str, text: str) -> bool:
     asked = {term for code in codes_in(question) for term in document_terms(code)[:1] if any(map(str.isdigit, term))}
     held = set(document_terms(text)) if asked else set()
     return bool(_shapes(asked) & _shapes(held) - _shapes(asked & held))
+
+
+def respelled(question: str, text: str) -> str:
+    """With its words as the text spells them. A small model takes Lodz for Lodi sooner than for Łódź."""
+    words = set(regex.findall(r"\w+", text))
+    spellings = {plain_latin(word).casefold(): word for word in sorted(words) if not word.isascii() and word.istitle()}
+    return regex.sub(
+        r"\w+", lambda word: word[0] if word[0] in words else spellings.get(word[0].casefold(), word[0]), question
+    )
 
 
 def _shapes(terms: Iterable[str]) -> set[str]:

@@ -43,6 +43,13 @@ def test_an_llm_rewrites_and_the_search_stands_in_where_it_fails(llm, examples, 
     assert examples.ask("How do I fix it?", history=[Turn("What does E401 mean?")]).queries[0].startswith(searched)
 
 
+def test_a_rewriting_that_mixes_two_turns_is_made_again_from_the_latest(llm, examples):
+    llm.say("How do I fix E104 temperature readings?", right := "How do I fix the temperature reading?", "Wait [1].")
+    history = [Turn("What does E104 mean?"), Turn("My temperature reading jumps around")]
+    assert examples.ask("and how do I fix it?", history=history).queries[0] == right
+    assert "E104" not in llm.prompt(1)
+
+
 def test_an_llm_that_finds_no_answer_searches_once_more(llm, quoth, docs):
     towns = ["Ashby", "Brill", "Corfe", "Dent", "Eyam", "Fowey", "Goole"]
     files = {f"{town}.txt": f"The company that makes the {town} kettle has a founder and a factory." for town in towns}

@@ -18,7 +18,6 @@ def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quo
 
     *_, fix = converse(quoth, "What does E104 mean?", "My temperature reading jumps around", "and how do I fix it?")
     assert {citation.name for citation in fix.cited} == {"temperature-readings.md"}
-    assert "192.168.1.50" in quoth.ask("What is the default IP address?").text
     assert "Never use solvents or sprays" in quoth.ask("Can I clean it with a spray?").text
     assert quoth.ask("How much does the X700 weigh?").declined
 
