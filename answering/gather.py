@@ -91,7 +91,8 @@ def _rank(scope: SearchScope, query: str, hits: list[Hit]) -> list[Candidate]:
         for hit, text, logit in zip(hits, texts, logits, strict=True)
         if any(units_of(hit.passage))
     ]
-    return _best_first(candidates)
+    named = references.with_accented_names(query, [each.passage.chunk.model_text for each in candidates])
+    return _best_first(itertools.compress(candidates, named))
 
 
 def _exact_signs(query: str, passage: Passage, text: str) -> float:

@@ -20,6 +20,7 @@ from core.text.paths import path_words
 _TURNS_SHOWN = 5
 _TURNS_SEARCHED = 3
 _FEW_TERMS = 4
+_OWN_SUBJECT = 3  # terms
 # In the cross-encoder's logits.
 _STAYING = 3  # by which a new subject must beat that of the turn before
 _TIED = 2
@@ -87,8 +88,9 @@ def rewrite_by_model(
     if _mixes_subjects(full, question, history):
         return rewrite_by_model(suggest, question, alone, history[-1:])
     own = set(query_terms(question))
-    swaps_subject = alone.relevance > _ANSWERED_ALONE and len(own.intersection(query_terms(full))) * 2 < len(own)
-    return question if swaps_subject else full
+    swaps_subject = len(own.intersection(query_terms(full))) * 2 < len(own)
+    drags_in_a_code = len(own) >= _OWN_SUBJECT and len(codes_in(full)) > len(codes_in(question))
+    return question if alone.relevance > _ANSWERED_ALONE and (swaps_subject or drags_in_a_code) else full
 
 
 def _mixes_subjects(rewritten: str, question: str, history: Sequence[Turn]) -> bool:

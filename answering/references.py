@@ -1,6 +1,6 @@
 """The exact things that a question names: files, codes and clause numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 import regex
@@ -11,6 +11,7 @@ from core.text.analyzer import document_terms, is_identifier, plain_latin, query
 _MAY_NAME_A_FILE = regex.compile(r"\w\.[A-Za-z]\w{0,7}\b")
 _LABEL = r"(?:\b(?:clause|section|article|paragraph|rule|item|step|sec\.|art\.)|§)\s*"
 _CLAUSE = regex.compile(rf"{_LABEL}(\d+(?:\.\d+)*[a-z]?)\b", regex.IGNORECASE)
+_NAME = regex.compile(r"\b\p{Lu}\w+")
 _FEW_TERMS = 1  # beside a clause's number, as in "What does clause 2.2 say?"
 
 
@@ -63,13 +64,15 @@ def is_about_a_sibling(question: str, text: str) -> bool:
     return bool(_shapes(asked) & _shapes(held) - _shapes(asked & held))
 
 
-def respelled(question: str, text: str) -> str:
-    """With its words as the text spells them. A small model takes Lodz for Lodi sooner than for Łódź."""
-    words = set(regex.findall(r"\w+", text))
-    spellings = {plain_latin(word).casefold(): word for word in sorted(words) if not word.isascii() and word.istitle()}
-    return regex.sub(
-        r"\w+", lambda word: word[0] if word[0] in words else spellings.get(word[0].casefold(), word[0]), question
-    )
+def with_accented_names(question: str, texts: Sequence[str]) -> list[bool]:
+    """Which texts hold a name that the question has without its accents; all, if there is none.
+
+    A small model takes Lodz for Lodi sooner than for Łódź, so it is not shown both.
+    """
+    names = [set(_NAME.findall(text)) for text in texts]
+    accented = {plain_latin(name) for own in names for name in own if plain_latin(name) != name}
+    asked = accented.intersection(_NAME.findall(question, pos=1))
+    return [not asked or not asked.isdisjoint(map(plain_latin, own)) for own in names]
 
 
 def _shapes(terms: Iterable[str]) -> set[str]:

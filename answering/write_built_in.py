@@ -13,7 +13,7 @@ from answering.check.verdicts import decide, stored_fit
 from answering.citing import Backed
 from answering.prompt import shown
 from answering.quoting import Excerpt, choose_excerpt
-from answering.references import is_lookup, respelled
+from answering.references import is_lookup
 from answering.reply import Statement, read_reply
 from answering.units import joined
 from answering.write import Reading, finish
@@ -151,7 +151,7 @@ class BuiltInAuthor:
 
     def _prompt(self, question: str, texts: Sequence[str], task: str) -> Messages:
         """The task comes last, so that the model reads the documents once for all tasks."""
-        asked = f"Question: {self._model.clip(respelled(question, ' '.join(texts)), _QUESTION)}"
+        asked = f"Question: {self._model.clip(question, _QUESTION)}"
         parts = [asked, *(f"<document>\n{text}\n</document>" for text in texts), asked, task]
         return [{"role": "system", "content": _RULES}, {"role": "user", "content": "\n\n".join(parts)}]
 

@@ -12,6 +12,12 @@ def test_a_case_holds_without_a_language_model(quoth, name):
     assert_case_holds(quoth, name)
 
 
+def test_a_model_is_not_shown_the_look_alike_of_an_accented_name(scripted, quoth):
+    assert_case_holds(quoth, "accents-lodz")
+    assert scripted.prompts
+    assert not any("Lodi" in prompt for prompt in scripted.prompts)
+
+
 def policy(limit):
     return f"# Travel policy\n\nThe hotel limit is {limit} euros a night.\n\n## Trains\n\nTrains are second class."
 
