@@ -32,7 +32,7 @@ def test_from_a_first_visit_to_an_evaluation(open_tab, home):
         expect(reply.locator(".q-said.q-quoted").first).to_contain_text("The unit weighs 310 g")
         reply.get_by_role("button", name="Source 1").click()
         expect(tab.get_by_alt_text("Page 2")).to_be_visible()
-        expect(tab.locator("mark.q-words")).to_be_in_viewport()
+        expect(tab.locator("mark.q-words").first).to_be_in_viewport()
         assert download(tab, "Download") == DATASHEET
         press(tab, "Close")
         expect(tab.locator(".q-source")).to_have_count(0)
@@ -83,7 +83,7 @@ def test_from_a_first_visit_to_an_evaluation(open_tab, home):
     with serving() as address:
         tab = open_tab(address + bookmark, viewport={"width": 390, "height": 800})
         tab.get_by_role("button", name="Source 1").first.click()
-        expect(tab.locator("mark.q-words")).to_be_in_viewport()
+        expect(tab.locator("mark.q-words").first).to_be_in_viewport()
 
 
 def test_ranking_tuning_narrowing_and_removing(open_tab, quoth):
