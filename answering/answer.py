@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, PlainSerializer, computed_field
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from retrieval.results import Hit, HitJson
 
@@ -18,6 +18,7 @@ DECLINED = "I could not find an answer."
 T = TypeVar("T")
 _SKIPPED = SkipJsonSchema()  # type: ignore[type-arg]
 Unserved = Annotated[T, _SKIPPED]  # stored and drawn, but not in the JSON that programs get
+_ServedHit = Annotated[InstanceOf[Hit], PlainSerializer(Hit.to_json, HitJson), WithJsonSchema({}, mode="validation")]
 
 
 class Verdict(StrEnum):
@@ -90,9 +91,7 @@ class Answer(_Frozen):
     sentences: list[Sentence] = []
     cited: list[Citation] = Field([], serialization_alias="citations")
     closest: list[Citation] = Field([], description="The best passage, whole, where nothing is cited.")
-    hits: list[Annotated[InstanceOf[Hit], PlainSerializer(Hit.to_json, HitJson)]] = Field(
-        [], serialization_alias="passages", description="What the writer read."
-    )
+    hits: list[_ServedHit] = Field([], serialization_alias="passages", description="What the writer read.")
     # These tell of the work on it, and are not stored.
     chance: Unserved[float] = 1  # of being right, as estimated for the decision to decline
     scores: Unserved[dict[str, float]] = {}  # from which that is estimated
