@@ -6,10 +6,10 @@ defaults, and rename none without a migration.
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, PlainSerializer, computed_field
-from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, computed_field
+from pydantic.json_schema import SkipJsonSchema
 
 from retrieval.results import Hit, HitJson
 
@@ -18,7 +18,11 @@ DECLINED = "I could not find an answer."
 T = TypeVar("T")
 _SKIPPED = SkipJsonSchema()  # type: ignore[type-arg]
 Unserved = Annotated[T, _SKIPPED]  # stored and drawn, but not in the JSON that programs get
-_ServedHit = Annotated[InstanceOf[Hit], PlainSerializer(Hit.to_json, HitJson), WithJsonSchema({}, mode="validation")]
+
+if TYPE_CHECKING:
+    _ServedHit = Hit
+else:  # or FastAPI would put a hit's inner types, which are never served, into the specification
+    _ServedHit = Annotated[Any, PlainSerializer(Hit.to_json, HitJson)]
 
 
 class Verdict(StrEnum):
