@@ -4,16 +4,18 @@ It is whole in itself, so that it outlives its documents. Catalogs hold these fi
 defaults, and rename none without a migration.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, computed_field
 from pydantic.json_schema import SkipJsonSchema
 
+from core.documents import Kind
 from retrieval.results import Hit, HitJson
 
 DECLINED = "I could not find an answer."
+_OPENING = 200  # characters
 
 T = TypeVar("T")
 _SKIPPED = SkipJsonSchema()  # type: ignore[type-arg]
@@ -61,9 +63,10 @@ class Citation(_Frozen):
     place: str = Field("", description="As a person would name it.")
     text: str = Field(serialization_alias="quote")
     passage: int = Field(0, description="The `id` of its chunk.")
-    stale: bool = Field(False, description="The file has changed, and its new version could not be read.")
+    stale: bool = Field(False, description="Its file is missing, or has changed and could not be read.")
     headings: Unserved[tuple[str, ...]] = ()
     lines: Unserved[tuple[Line, ...]] = ()
+    start: Unserved[int] = 0  # in its chunk
     location: Unserved[str] = ""
     sha256: Unserved[str] = ""  # of the file that was quoted
 
@@ -73,6 +76,16 @@ class Citation(_Frozen):
 
     def describe(self) -> str:
         return ", ".join(filter(None, (self.source, self.place, "an earlier version" if self.stale else "")))
+
+    def without_context(self) -> "Citation":
+        """Only the quoted words, under their column names. Of a whole passage, its opening."""
+        marked = [(line, line.text[slice(*line.marked)]) for line in self.lines if line.marked]
+        if not marked:
+            opening = self.text[:_OPENING]
+            return self.model_copy(update={"text": opening, "lines": (Line(Kind.PARAGRAPH, opening),)})
+        names = [line for line in self.lines if line.kind == Kind.COLUMNS and not line.marked]
+        quoted = [replace(line, text=text, marked=(0, len(text))) for line, text in marked]
+        return self.model_copy(update={"lines": (*names[: quoted[0].kind == Kind.ROW], *quoted)})
 
 
 class Sentence(_Frozen):
@@ -158,9 +171,10 @@ class Answer(_Frozen):
         return self.model_dump(mode="json", by_alias=True, exclude=_unserved(Answer) | inner)
 
     def to_record(self) -> dict[str, Any]:
-        """What a catalog keeps, and `model_validate` reads back."""
+        """What a catalog keeps, and `model_validate` reads back. It outlives a removal, so it holds only quotes."""
         passing = {"hits", "chance", "scores", "doing", "draft", "settled", "text", "complete"}
-        return self.model_dump(mode="json", exclude=passing, exclude_defaults=True)
+        quotes = {name: [each.without_context() for each in getattr(self, name)] for name in ("cited", "closest")}
+        return self.but(**quotes).model_dump(mode="json", exclude=passing, exclude_defaults=True)
 
 
 def _unserved(model: type[BaseModel]) -> dict[str, Any]:

@@ -52,6 +52,17 @@ def cite_passage(passage: Passage) -> Citation:
     return whole.model_copy(update={"text": passage.text, "lines": lines_of(passage)})
 
 
+def in_passage(citation: Citation, passage: Passage) -> Citation | None:
+    """A stored citation with the text around it, if this passage holds its words."""
+    if not citation.n:
+        whole = {"text": passage.text, "lines": lines_of(passage)}
+        return citation.model_copy(update=whole) if citation.text in passage.text else None
+    text = passage.chunk.text
+    start = citation.start if text.startswith(citation.text, citation.start) else text.find(citation.text)
+    lines = lines_of(passage, start, start + len(citation.text))
+    return citation.model_copy(update={"lines": lines}) if start >= 0 else None
+
+
 def lines_of(passage: Passage, start: int = 0, end: int = 0) -> tuple[Line, ...]:
     chunk = passage.chunk
     lines = [Line(kind=Kind.COLUMNS, text=chunk.columns)] if chunk.columns else []
@@ -82,6 +93,7 @@ def _cite(quote: Quote, number: int) -> Citation:
         stale=passage.stale,
         headings=passage.chunk.headings,
         lines=lines_of(passage, quote.start, quote.end),
+        start=quote.start,
         location=passage.location,
         sha256=passage.sha256,
     )

@@ -1,7 +1,7 @@
 """Chunks: the stretches of a document that are indexed, found and cited."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from core.documents import Block, Kind, Place
@@ -44,7 +44,7 @@ class Chunk:
         """Where `text[start:end]` stands in the file."""
         end = len(self.text) if end is None else end
         places = [
-            narrow(span.place, self.text[span.start : span.end], start - span.start, end - span.start)
+            next(narrow_each(span.place, self.text[span.start : span.end], [(start - span.start, end - span.start)]))
             for span in self.overlapping(start, end)
         ]
         boxes = [place.box for place in places if place.box]
@@ -67,7 +67,7 @@ class Passage:
     title: str
     chunk: Chunk
     language: str = "en"
-    stale: bool = False  # the file has changed, and its new version could not be read
+    stale: bool = False  # its file is missing, or has changed and could not be read
     location: str = ""  # of the document
     sha256: str = ""  # of its file
 
@@ -85,12 +85,13 @@ def document_text(blocks: list[Block]) -> str:
     return "\n".join(block.text for block in blocks)
 
 
-def narrow(place: Place, text: str, start: int, end: int) -> Place:
-    """The place of `text[start:end]`, to the line where `text` has kept the file's line breaks."""
-    if not place.lines or place.lines[1] - place.lines[0] != text.count("\n"):
-        return place
-    first = place.lines[0]
-    return replace(place, lines=(first + text.count("\n", 0, max(start, 0)), first + text.count("\n", 0, end)))
+def narrow_each(place: Place, text: str, stretches: Iterable[tuple[int, int]]) -> Iterator[Place]:
+    """The place of each stretch of the text, in order: to the line, where the text has kept the file's line breaks."""
+    has_lines = place.lines and place.lines[1] - place.lines[0] == text.count("\n")
+    line, counted = place.lines[0] if place.lines else 0, 0
+    for start, end in stretches:
+        line, counted = line + text.count("\n", counted, max(start, 0)), max(start, 0)
+        yield replace(place, lines=(line, line + text.count("\n", counted, end))) if has_lines else place
 
 
 def _cover(ranges: list[tuple[int, int] | None]) -> tuple[int, int] | None:

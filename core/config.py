@@ -1,6 +1,7 @@
 """Reads settings from flags, then QUOTH_* variables, then quoth.toml."""
 
 import difflib
+import logging
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,8 @@ from core.settings import Section, Settings
 
 PREFIX = "QUOTH_"
 SectionT = TypeVar("SectionT", bound=Section)
+
+log = logging.getLogger("quoth")
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
@@ -46,7 +49,12 @@ def _from_environment() -> dict[str, Any]:
         if not variable.startswith(PREFIX) or not value:
             continue
         if variable not in known:
-            raise _unknown(variable, list(known))
+            # Others set such variables too, as Kubernetes does QUOTH_PORT for a service of that name.
+            if "__" in variable or variable.replace("_", "") in (name.replace("_", "") for name in known):
+                raise _unknown(variable, list(known))
+            if close := difflib.get_close_matches(variable, known, n=1, cutoff=0.9):
+                log.warning("%s is no setting, and is ignored. Did you mean %s?", variable, close[0])
+            continue
         section, _, key = known[variable].rpartition(".")
         (values.setdefault(section, {}) if section else values)[key] = value
     return values

@@ -1,5 +1,6 @@
 """What a reader makes of a file: blocks of plain text, each with its place."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -10,7 +11,7 @@ CELL_SEPARATOR = " | "
 class Kind(StrEnum):
     HEADING = "heading"
     PARAGRAPH = "paragraph"
-    ITEM = "item"  # of a list; the text starts with its marker, "- " or "3. "
+    ITEM = "item"  # of a list; the text starts with its marker, "- ", "+ " or "3. "
     CODE = "code"
     COLUMNS = "columns"  # opens a table and names its columns; the ROW blocks after it belong to it
     ROW = "row"
@@ -57,4 +58,11 @@ class Parsed:
 
 def join_cells(cells: Iterable[str]) -> str:
     """The text of a COLUMNS or ROW block: one line, with empty cells kept so that columns line up."""
-    return CELL_SEPARATOR.join(" ".join(cell.split()) for cell in cells)
+    return CELL_SEPARATOR.join(_without_separator(" ".join(cell.split())) for cell in cells)
+
+
+def _without_separator(cell: str) -> str:
+    """A bar between spaces loses them. One that is the whole cell becomes its wide form."""
+    if "|" not in cell:
+        return cell
+    return "｜" if cell == "|" else re.sub(r"(?:^| )\|(?: |$)", "|", cell)

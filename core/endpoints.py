@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from core.errors import first_line
+from core.redaction import public_address, redacted
 from core.settings import EmbeddingSettings, LLMSettings
 
 if TYPE_CHECKING:
@@ -33,12 +33,12 @@ def endpoint(settings: LLMSettings | EmbeddingSettings) -> tuple[str, str]:
 
 def host(settings: LLMSettings | EmbeddingSettings) -> str:
     """For messages: an address may hold a password."""
-    return urlsplit(endpoint(settings)[0]).netloc.rpartition("@")[2]
+    return urlsplit(public_address(endpoint(settings)[0])).netloc
 
 
 def without_key(said: object, key: str) -> str:
-    """The first line of what a server said. Servers quote a wrong key back."""
-    return first_line(Exception(said if key == _NO_KEY else str(said).replace(key, "…")))
+    """Servers quote a wrong key back."""
+    return redacted(said, key="" if key == _NO_KEY else key)
 
 
 def refusal(error: "openai.APIStatusError", key: str, section: str, remedy: str = "Check the server's log.") -> str:

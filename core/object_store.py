@@ -7,8 +7,8 @@ from pathlib import Path
 
 import fsspec  # type: ignore[import-untyped]
 
-from core.errors import QuothError, UnreadableError, first_line
-from core.redaction import public_address, without_secrets_of
+from core.errors import QuothError, UnreadableError
+from core.redaction import public_address, redacted
 
 
 class ObjectStore:
@@ -49,7 +49,7 @@ class ObjectStore:
         try:
             yield
         except Exception as error:  # each of fsspec's drivers has errors of its own
-            reason = without_secrets_of(self._address, first_line(error))
+            reason = redacted(error, address=self._address)
             raise kind(
                 f"Cannot use {public_address(self._address)} for uploads: {reason}. "
                 "Check catalog.uploads, the store and its credentials."

@@ -4,13 +4,35 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Address = Annotated[str, Field(pattern=r"^https?://\S+$")]
 Mode = Literal["hybrid", "keyword", "dense"]
 Fusion = Literal["rrf", "relative"]
 Runtime = Literal["auto", "onnx", "torch"]
+
+ENCODINGS = (
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874", "cp850"),
+    *("mac-roman", "iso8859-1", "iso8859-2", "iso8859-15", "koi8-r", "cp932", "euc_jis_2004", "iso2022_jp_2"),
+    *("gb18030", "big5hkscs", "cp949"),
+)
+
+
+def _known_encodings(names: tuple[str, ...]) -> tuple[str, ...]:
+    from chardet.registry import lookup_encoding
+
+    if unknown := [name for name in names if not lookup_encoding(name)]:
+        raise ValueError(f"{unknown[0]} is no encoding that Quoth knows")
+    return tuple(str(lookup_encoding(name)) for name in names)
+
+
+Encodings = Annotated[
+    tuple[str, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda value: value.replace(" ", "").split(",") if isinstance(value, str) else value),
+    AfterValidator(_known_encodings),
+]
 
 
 class Section(BaseModel):
@@ -58,6 +80,11 @@ class IngestSettings(Section):
     outside_links: bool = Field(False, description="Follow links that lead out of the folder.")
     ocr_language: str = Field("eng", pattern=r"^\w+(\+\w+)*$", description="Tesseract's language codes, joined by `+`.")
     ocr_data: Folder | None = Field(None, description="A folder of Tesseract `.traineddata` files.")
+    encodings: Encodings = Field(
+        ENCODINGS,
+        description="What text that is not Unicode may be written in. The first is taken where nothing speaks for "
+        "another. In a variable, with commas between them.",
+    )
     max_megabytes: int = Field(500, ge=1, description="Larger files are refused.")
     max_unpacked_megabytes: int = Field(2000, ge=1, description="Files that unpack to more are refused.")
     max_pages: int = Field(50_000, ge=1, description="Files with more pages are refused.")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
+from core import checksums
 from core.errors import QuothError
 
 SPARE_BYTES = 200_000_000
@@ -27,6 +28,10 @@ def free_memory() -> int:
         used = dict(line.split() for line in (_CONTROL_GROUP / "memory.stat").read_text().splitlines())["anon"]
         return min(free, int((_CONTROL_GROUP / "memory.max").read_text()) - int(used))
     return free
+
+
+def has_space(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free >= SPARE_BYTES
 
 
 def require_space(folder: Path, needed: int = 0) -> None:
@@ -55,6 +60,7 @@ def run_child(module: str, *arguments: object, making: Path) -> str:
     draft.mkdir()
     child = subprocess.run(child_command(module, *arguments, draft), capture_output=True, text=True, errors="replace")
     if not child.returncode:
+        checksums.record(draft)
         draft.rename(making)
         return ""
     shutil.rmtree(draft, ignore_errors=True)

@@ -19,6 +19,7 @@ from core.models.entailment import Entailment
 from core.models.network import Task
 from core.models.reranker import Reranker
 from core.models.store import ModelStore
+from core.scratch import erase_abandoned
 from core.settings import Settings
 from core.text import analyzer
 from core.text.language import ENGLISH
@@ -84,8 +85,9 @@ class Workspace:
         return Entailment(self.models.load(Task.CLASSIFY, self.settings.models.checker))
 
     def erase_deleted(self) -> None:
-        """Takes what was deleted off the disk: the catalog's log, uploads, and the indexes of ended generations."""
+        """Takes what was deleted off the disk: the catalog's log and stray copies, uploads, and ended indexes."""
         self.catalog.erase_deleted()
+        erase_abandoned(self.settings.home)
         self._erase_ended_shards()
         try:
             uploads.erase_unused(self.upload_store(), self.catalog)

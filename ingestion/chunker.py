@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tokenizers import Tokenizer
 
-from core.chunks import Chunk, Span, document_text, narrow
+from core.chunks import Chunk, Span, document_text, narrow_each
 from core.documents import CELL_SEPARATOR, Block, Kind, Place
 from core.text.wording import counted
 from ingestion.splitter import Splitter
@@ -62,12 +62,12 @@ class _Chunker:
         for number, (setting, tokens) in enumerate(zip(_settings(self._blocks), counts, strict=True)):
             block = self._blocks[number]
             room = self._room(setting) - _SLACK
-            parts = [(0, len(block.text), tokens)] if tokens <= room else self._splitter.split(block.text, room)
+            parts = [(0, len(block.text), tokens)] if tokens <= room else list(self._splitter.split(block.text, room))
+            places = narrow_each(block.place, block.text, [(start, end) for start, end, _ in parts])
             for start, end, size in parts:
                 part = block
                 if end - start < len(block.text):
-                    place = narrow(block.place, block.text, start, end)
-                    part = replace(block, text=block.text[start:end], place=place)
+                    part = replace(block, text=block.text[start:end], place=next(places))
                 yield _Piece(part, number, offset + start, offset + end, size + 1, setting)
             offset += len(block.text) + 1
 

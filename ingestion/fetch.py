@@ -4,7 +4,8 @@ import mimetypes
 import time
 from pathlib import PurePosixPath
 
-from core.errors import UnreadableError, first_line
+from core.errors import UnreadableError
+from core.redaction import redacted
 from core.settings import IngestSettings
 from ingestion.readers.formats import is_supported
 
@@ -13,13 +14,6 @@ _VAGUE_TYPES = ("", "application/octet-stream", "text/plain")  # servers say the
 
 def is_address(target: object) -> bool:
     return isinstance(target, str) and target.lower().startswith(("http://", "https://"))
-
-
-def public_form(address: str) -> str:
-    """Without a password or a fragment: the form that is stored and shown."""
-    scheme, _, rest = address.partition("#")[0].partition("://")
-    authority, slash, path = rest.partition("/")
-    return f"{scheme.lower()}://{authority.rpartition('@')[2]}{slash}{path}"
 
 
 def fetch(address: str, settings: IngestSettings) -> tuple[str, bytes]:
@@ -41,7 +35,8 @@ def fetch(address: str, settings: IngestSettings) -> tuple[str, bytes]:
                     raise UnreadableError("The download takes too long. Save the file, or raise ingest.timeout.")
             return name, bytes(content)
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-        raise UnreadableError(f"It cannot be downloaded ({first_line(error)}). Check the address.") from error
+        cause = redacted(error, address=address)
+        raise UnreadableError(f"It cannot be downloaded ({cause}). Check the address.") from None
 
 
 def require_size(size: int, settings: IngestSettings) -> None:

@@ -65,6 +65,7 @@ class _Worker:
             "max_unpacked_bytes": settings.max_unpacked_megabytes * 10**6,
             "ocr_language": settings.ocr_language,
             "ocr_data": settings.ocr_data,
+            "encodings": settings.encodings,
         }
         self._process: Any = None
         self._retired = False

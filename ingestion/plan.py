@@ -1,112 +1,186 @@
 """Compares what is on disk with what is stored: which files to look at, and which documents to forget."""
 
-import os
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 
 from core.catalog.documents import Document
+from core.catalog.folders import Folder
+from core.errors import UnreadableError
+from core.redaction import address_identity, public_address
 from core.settings import Settings
-from ingestion.discover import File, discover
-from ingestion.fetch import is_address, public_form
+from core.uploads import Readable
+from ingestion import moves
+from ingestion.digests import file_digest, is_current
+from ingestion.discover import File, Listing, discover
+from ingestion.fetch import is_address, require_size
+from ingestion.locations import as_text, file_type, is_absent, is_within, location_of, root_label
+from ingestion.readers.credentials import LEFT_OUT, is_credential_file
 from ingestion.report import Note
+
+_EMPTY = "The folder has become empty, so nothing was removed. If that is meant, use `quoth remove`."
+_UNMOUNTED = "Its drive seems to be unmounted, so nothing was removed. Mount it, or use `quoth remove`."
+
+Meta = Mapping[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Candidate:
     document: Document  # as it would be stored, without what parsing tells
     stored: Document | None
-    origin: File | str  # or an address
+    origin: File | str | Readable  # a file, an address or a kept upload
 
 
 @dataclass
 class Plan:
     candidates: dict[str, Candidate] = field(default_factory=dict)
     gone: dict[str, Document] = field(default_factory=dict)
+    missing: dict[str, Document] = field(default_factory=dict)  # kept, though their files are out of reach
+    folders: dict[str, Folder] = field(default_factory=dict)  # as they were seen
+    gone_folders: set[str] = field(default_factory=set)
     failed: list[Note] = field(default_factory=list)
     skipped: list[Note] = field(default_factory=list)
 
 
-def location_of(path: str | Path) -> Path:
-    """One spelling for each place. A link to a file keeps its own name."""
-    path = Path(path).expanduser().absolute()
-    return path.parent.resolve() / path.name if os.path.isfile(path) else Path(os.path.realpath(path))  # noqa: PTH113
+@dataclass(frozen=True)
+class Planner:
+    stored: dict[str, Document]
+    folders: dict[str, Folder]
+    settings: Settings
+
+    def plan(self, targets: Sequence[str | Path], meta: Meta) -> Plan:
+        plan = self._compare(targets)
+        roots = {root: is_absent(root) for root in {document.root for document in self.stored.values()}}
+        elsewhere = {
+            location: document
+            for location, document in self.stored.items()
+            if roots[document.root] and location not in plan.gone
+        }
+        folder_moves, file_moves = self._moves(plan, [*plan.gone.values(), *elsewhere.values()])
+        if left := {old.location: old for old in file_moves.values() if old.location in elsewhere}:
+            # Once more without them, so that the new place can have the name of the old one.
+            plan = replace(self, stored={at: self.stored[at] for at in self.stored.keys() - left})._compare(targets)
+            plan.gone |= left
+        if not self.settings.catalog.url:  # or they may be on the disk of another host
+            plan.missing |= elsewhere
+        plan.missing = {location: kept for location, kept in plan.missing.items() if location not in plan.gone}
+        plan.gone_folders |= folder_moves.keys()
+        self._give_fields(plan, meta, {new: old for old, new in folder_moves.items()}, file_moves)
+        return plan
+
+    def _compare(self, targets: Sequence[str | Path]) -> Plan:
+        plan = Plan()
+        for address in map(str, filter(is_address, targets)):
+            location = address_identity(address)
+            document = Document(location, location, public_address(address), modified=time.time())
+            plan.candidates[location] = Candidate(document, self.stored.get(location), address)
+        for root in sorted({location_of(target) for target in targets if not is_address(target)}):
+            self._compare_root(plan, root)
+        for location in plan.candidates:
+            plan.gone.pop(location, None)
+        return plan
+
+    def _compare_root(self, plan: Plan, root: Path) -> None:
+        root_text = as_text(root)
+        label = root_label(root, [*self.stored.values(), *(each.document for each in plan.candidates.values())])
+
+        def source(path: Path) -> str:
+            return as_text(label / path.relative_to(root))
+
+        listing = discover(root, self.settings.ingest, self.settings.home)
+        for file in listing.files:
+            location, name, found_by = as_text(file.path), source(file.path), root_text
+            old = self.stored.get(location)
+            if file.path != root and self._holds_credentials(file, old):
+                listing.skipped.append((file.path, LEFT_OUT))
+                continue
+            # The outermost folder that was ingested names a file, unless it would leave the file out.
+            if old and is_within(root_text, old.root) and not (file.path == root and is_credential_file(root)):
+                name, found_by = old.source, old.root
+            document = Document(location, found_by, name, file_type(file.path.name), file.modified, file.stamp)
+            plan.candidates.setdefault(location, Candidate(document, old, file))
+
+        inside = [document for document in self.stored.values() if is_within(document.location, root_text)]
+        if listing.looks_unmounted and not listing.files and not listing.unreachable and root.is_dir():
+            (listing.unreachable if inside else listing.skipped).append((root, _EMPTY if inside else "an empty folder"))
+        listing.unreachable += [(folder, _UNMOUNTED) for folder in self._unmounted(listing, inside, plan)]
+        plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
+        plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
+        unreachable = {as_text(path) for path, _ in listing.unreachable}
+        skipped = {as_text(path) for path, _ in listing.skipped}
+        for document in inside:
+            if document.location in plan.candidates:
+                continue
+            if _lies_in(document.location, unreachable):
+                plan.missing[document.location] = document
+            # What this walk leaves out stays if it was asked for by a path of its own.
+            elif document.root == root_text or not _lies_in(document.root, skipped):
+                plan.gone[document.location] = document
+        plan.folders |= {at: folder for at, folder in listing.folders.items() if not _lies_in(at, unreachable)}
+        unseen = (at for at in self.folders.keys() - listing.folders.keys() if is_within(at, root_text))
+        plan.gone_folders |= {at for at in unseen if not _lies_in(at, unreachable | skipped)}
+
+    def _holds_credentials(self, file: File, old: Document | None) -> bool:
+        was_checked = old and old.root != old.location and is_current(old, self.settings.ingest)
+        return not (was_checked and old and file.stamp and file.stamp == old.stamp) and is_credential_file(file.path)
+
+    def _unmounted(self, listing: Listing, inside: list[Document], plan: Plan) -> list[Path]:
+        """Deleting files leaves their folder. Unmounting takes it away, or leaves another, empty one in its place."""
+        found = {as_text(path) for path, _ in (*listing.unreachable, *listing.skipped)}
+        unmounted = []
+        for location, held in sorted(moves.by_folder(inside).items()):
+            before, now = self.folders.get(location), listing.folders.get(location)
+            if not before or not is_within(location, listing.root) or _lies_in(location, found):
+                continue
+            is_swapped = now and before.inode not in ("", now.inode) and location in listing.empty
+            has_lost_mount = before.is_mount and not (now and now.is_mount)
+            if (is_swapped or has_lost_mount) and not any(document.location in plan.candidates for document in held):
+                found.add(location)
+                unmounted.append(Path(location))
+        return unmounted
+
+    def _moves(self, plan: Plan, absent: list[Document]) -> tuple[dict[str, str], dict[str, Document]]:
+        new = {
+            at: each.origin for at, each in plan.candidates.items() if not each.stored and isinstance(each.origin, File)
+        }
+        if not (new and absent):
+            return {}, {}
+
+        @cache
+        def digest(location: str) -> str:
+            with suppress(UnreadableError):
+                require_size(new[location].size, self.settings.ingest)
+                return file_digest(new[location].path)
+            return ""
+
+        held = moves.by_folder(absent)
+        vanished = [self.folders[at] for at in held.keys() & self.folders.keys() if is_absent(at)]
+        folder_moves = moves.moved_folders(vanished, held, list(new), plan.folders, digest)
+        return folder_moves, moves.moved_files(absent, list(new), folder_moves, digest)
+
+    def _give_fields(self, plan: Plan, meta: Meta, former: dict[str, str], file_moves: dict[str, Document]) -> None:
+        """What is new gets the fields of the folder that it is in, and brings along those that were its own."""
+
+        def inherited(location: str, *known: dict[str, Folder]) -> Meta:
+            return next((each[at].meta for at in moves.ancestors(location) for each in known if at in each), {})
+
+        def arriving(location: str, old: Document | Folder | None) -> Meta:
+            given = inherited(old.location, self.folders) if old else {}
+            own = {key: values for key, values in old.meta.items() if given.get(key) != values} if old else {}
+            return {**inherited(location, plan.folders, self.folders), **own}
+
+        for at in sorted(plan.folders):  # each after those around it
+            earlier = (
+                self.folders[at].meta if at in self.folders else arriving(at, self.folders.get(former.get(at, "")))
+            )
+            plan.folders[at] = replace(plan.folders[at], meta={**earlier, **meta})
+        for at, candidate in plan.candidates.items():
+            earlier = candidate.stored.meta if candidate.stored else arriving(at, file_moves.get(at))
+            plan.candidates[at] = replace(candidate, document=replace(candidate.document, meta={**earlier, **meta}))
 
 
-def as_text(path: PurePath) -> str:
-    """File names need not be valid UTF-8, but whatever is stored or shown must be."""
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
-
-
-def file_type(name: str) -> str:
-    return PurePath(name).suffix.lower().removeprefix(".")
-
-
-def is_within(location: str, folder: str) -> bool:
-    return location == folder or location.startswith(folder.rstrip("/") + "/")
-
-
-def make_plan(targets: Sequence[str | Path], stored: list[Document], settings: Settings) -> Plan:
-    plan = Plan()
-    by_location = {document.location: document for document in stored}
-    for address in map(str, filter(is_address, targets)):
-        location = public_form(address)
-        document = Document(location, location, location, modified=time.time())
-        plan.candidates[location] = Candidate(document, by_location.get(location), address)
-    for root in sorted({location_of(target) for target in targets if not is_address(target)}):
-        _plan_root(plan, root, by_location, settings)
-    for location in plan.candidates:
-        plan.gone.pop(location, None)
-    return plan
-
-
-def _plan_root(plan: Plan, root: Path, stored: dict[str, Document], settings: Settings) -> None:
-    root_text = as_text(root)
-    inside = [document for document in stored.values() if is_within(document.location, root_text)]
-    label = _label(root, [*stored.values(), *(candidate.document for candidate in plan.candidates.values())])
-
-    def source(path: Path) -> str:
-        return as_text(label / path.relative_to(root))
-
-    listing = discover(root, settings.ingest, settings.home)
-    plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
-    plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
-    for file in listing.files:
-        location, name, found_by = as_text(file.path), source(file.path), root_text
-        old = stored.get(location)
-        if old and is_within(root_text, old.root):  # the outermost folder that was ingested names a file
-            name, found_by = old.source, old.root
-        document = Document(location, found_by, name, file_type(file.path.name), file.modified, file.stamp)
-        plan.candidates.setdefault(location, Candidate(document, old, file))
-
-    if listing.looks_unmounted and not listing.files and not listing.unreachable and root.is_dir():
-        if inside:
-            reason = "The folder has become empty, so nothing was removed. If that is meant, use `quoth remove`."
-            plan.failed.append(Note(source(root), reason))
-        else:
-            plan.skipped.append(Note(source(root), "an empty folder"))
-        return
-    unreachable = [as_text(path) for path, _ in listing.unreachable]
-    skipped = [as_text(path) for path, _ in listing.skipped]
-    for document in inside:
-        if document.location in plan.candidates or any(is_within(document.location, at) for at in unreachable):
-            continue
-        # What this walk leaves out stays if it was asked for by a path of its own.
-        asked_for = document.root != root_text and any(is_within(document.root, at) for at in skipped)
-        if not asked_for:
-            plan.gone[document.location] = document
-
-
-def _label(root: Path, others: list[Document]) -> PurePath:
-    """The root's own name, with as many parents as it takes to tell it from other roots."""
-    root_text = as_text(root)
-    # A folder that was ingested before, this one or one around it, has already settled the name.
-    if own := next((document for document in others if is_within(root_text, document.root)), None):
-        return PurePath(*root.parts[len(PurePath(own.location).parts) - len(PurePath(own.source).parts) :])
-    foreign = [document.source for document in others if not is_within(document.location, root_text)]
-    for depth in range(1, len(root.parts)):
-        label = as_text(PurePath(*root.parts[-depth:]))
-        if not any(is_within(source, label) for source in foreign):
-            return PurePath(label)
-    return root
+def _lies_in(location: str, places: set[str]) -> bool:
+    return bool(places) and not places.isdisjoint((location, *moves.ancestors(location)))

@@ -1,15 +1,20 @@
 """Removes documents on purpose. The user's files are never touched; Quoth's copy of an upload is erased."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 
-from core.catalog import collections, documents
+from core.catalog import collections, documents, folders
 from core.catalog.documents import Document
 from core.errors import QuothError, UsageError
 from core.index.index import RetiredError
+from core.redaction import address_identity, public_address
+from core.text.paths import composed
 from core.workspace import Workspace
-from ingestion.plan import as_text, is_within, location_of
+from ingestion.fetch import is_address
+from ingestion.locations import as_text, is_within, location_of
+from ingestion.moves import by_folder
 
 
 def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) -> list[str]:
@@ -19,6 +24,8 @@ def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) ->
         stored = documents.every(connection, collection.id)
         chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
         documents.remove(connection, list(chosen))
+        held = by_folder(document for document in stored if document.id not in chosen)
+        folders.remove(connection, collection.id, folders.every(connection, collection.id).keys() - held.keys())
     with _after_removal(), suppress(RetiredError):
         workspace.erase_deleted()
         workspace.index(collection.generation).catch_up()
@@ -48,17 +55,22 @@ def _named(target: str, stored: list[Document]) -> list[Document]:
     """By path, else by source, else by pattern, else by the end of a source if that leaves no doubt."""
     if not target.strip():
         raise UsageError("An empty name would match anything. Name a file, a folder or a source.")
-    location, source = as_text(location_of(target)), target.rstrip("/")
-    if found := (
+    name = composed(target)
+    location = address_identity(target) if is_address(target) else composed(as_text(location_of(target)))
+    found = (
         [document for document in stored if document.location == target]
-        or [document for document in stored if is_within(document.location, location)]
-        or [document for document in stored if is_within(document.source, source)]
-        or [document for document in stored if fnmatchcase(document.source, target)]
-    ):
-        return found
-    found = [document for document in stored if document.source.endswith(f"/{target}")]
-    if len(found) > 1:
-        raise QuothError(f"'{target}' could be {found[0].source} or {found[1].source}. Give its whole source.")
+        or [document for document in stored if is_within(composed(document.location), location)]
+        or [document for document in stored if is_within(composed(document.source), name.rstrip("/"))]
+    )
+    # A file that exists means itself. Brackets are common in names, so they are never part of a pattern.
+    if not found and not os.path.lexists(target):
+        pattern = name.replace("[", "[[]")
+        if found := [document for document in stored if fnmatchcase(composed(document.source), pattern)]:
+            return found
+        found = [document for document in stored if composed(document.source).endswith(f"/{name}")]
+        if len(found) > 1:
+            raise QuothError(f"'{target}' could be {found[0].source} or {found[1].source}. Give its whole source.")
     if not found:
-        raise QuothError(f"No document matches '{target}', so nothing was removed. `quoth list` shows them.")
+        shown = public_address(target)
+        raise QuothError(f"No document matches '{shown}', so nothing was removed. `quoth list` shows them.")
     return found

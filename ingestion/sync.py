@@ -8,30 +8,28 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from core.catalog import collections, documents
+from core.catalog import collections, documents, folders
 from core.catalog.documents import Document
 from core.documents import Parsed
-from core.errors import EmptiedError, UnreadableError, cannot_open
+from core.errors import EmptiedError, UnreadableError
 from core.progress import Progress, silent
 from core.settings import IngestSettings
 from core.workspace import Workspace
+from ingestion.digests import document_digest, file_digest, is_current
+from ingestion.discover import File
 from ingestion.fetch import fetch, require_size
+from ingestion.locations import file_type, is_absent
+from ingestion.outdated import outdated
 from ingestion.parsers import Parsers
-from ingestion.plan import Candidate, file_type, make_plan
+from ingestion.plan import Candidate, Plan, Planner
 from ingestion.report import Note, Report
-from ingestion.writer import READERS_VERSION, Writer
+from ingestion.writer import Writer
+
+_MISSING = "Its file is missing or out of reach, so it may be out of date. `quoth remove` forgets it."
 
 
 class StoppedError(Exception):
     """The job was told to stop. The next one goes on from there."""
-
-
-def file_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
-    except OSError as error:
-        raise UnreadableError(cannot_open(error)) from error
 
 
 @dataclass
@@ -48,21 +46,22 @@ class Job:
         self._report = Report()
         self._writer = Writer(self.workspace, self.collection)
         self._settings = self.workspace.settings.ingest
-        self._reading = f"{READERS_VERSION}:{self._settings.ocr_language}:"
 
     def run(self, targets: Sequence[str | Path]) -> Report:
         began, report = time.monotonic(), self._report
         with self.workspace.catalog.read() as connection:
             existing = collections.find(connection, self.collection)
             stored = documents.every(connection, existing.id) if existing else []
-        plan = make_plan(targets, stored, self.workspace.settings)
+            known = folders.every(connection, existing.id) if existing else {}
+        planner = Planner({document.location: document for document in stored}, known, self.workspace.settings)
+        plan = planner.plan(targets, self.meta)
+        others = [each for each in stored if each.location not in plan.candidates and each.location not in plan.gone]
         report.failed, report.skipped = plan.failed, plan.skipped
         if existing or plan.candidates:
-            self._writer.collection()
-            self._read([candidate for candidate in plan.candidates.values() if not self._settle(candidate)])
-            # After the additions, so that a renamed file finds its vectors.
-            with self.workspace.catalog.write() as connection:
-                documents.remove(connection, [document.id for document in plan.gone.values()])
+            self._save_folders(plan, known)
+            changed = [candidate for candidate in plan.candidates.values() if not self._settle(candidate)]
+            self._read([*changed, *outdated(self.workspace, others)])
+            self._forget(plan, others)  # after the additions, so that a renamed file finds its vectors
             report.removed = sum(bool(document.characters) for document in plan.gone.values())
             if plan.gone or report.updated or report.failed:
                 self.workspace.erase_deleted()
@@ -70,6 +69,25 @@ class Job:
         report.failed.sort(key=lambda note: note.source)
         report.seconds = round(time.monotonic() - began, 3)
         return report
+
+    def _save_folders(self, plan: Plan, known: dict[str, folders.Folder]) -> None:
+        collection = self._writer.collection()
+        if changed := [folder for at, folder in plan.folders.items() if folder != known.get(at)]:
+            with self.workspace.catalog.write() as connection:
+                folders.save(connection, collection.id, changed)
+
+    def _forget(self, plan: Plan, others: list[Document]) -> None:
+        collection = self._writer.collection()
+        with self.workspace.catalog.write() as connection:
+            documents.remove(connection, [document.id for document in plan.gone.values()])
+            folders.remove(connection, collection.id, plan.gone_folders)
+            for document in others:
+                if document.location in plan.missing and not document.error:
+                    documents.amend(connection, document.id, error=_MISSING, stamp="")
+                elif document.error == _MISSING and not (
+                    document.location in plan.missing or is_absent(document.location)
+                ):
+                    documents.amend(connection, document.id, error=None)
 
     def _advance(self, stage: str, done: int, total: int | None) -> None:
         if self.stop.is_set():
@@ -83,9 +101,9 @@ class Job:
             return False
         if old.error and not self.retry_failed:
             return True
-        if old.error or not old.digest.startswith(self._reading):
+        if old.error or not is_current(old, self._settings):
             return False
-        self._keep(old, self._described(candidate))
+        self._keep(old, candidate.document)
         return True
 
     def _read(self, candidates: list[Candidate]) -> None:
@@ -103,16 +121,20 @@ class Job:
         if isinstance(candidate.origin, str):
             name, content = fetch(candidate.origin, self._settings)
             digest = hashlib.sha256(content).hexdigest()
-        else:
+        elif isinstance(candidate.origin, File):
             require_size(candidate.origin.size, self._settings)
             name, content = candidate.origin.path.name, candidate.origin.path
             digest = file_digest(content)
-        document = replace(self._described(candidate), digest=self._reading + digest, file_type=file_type(name))
+        else:
+            name, content, digest = candidate.document.source, candidate.origin.read_bytes(), candidate.document.sha256
+        document = replace(
+            candidate.document, digest=document_digest(digest, self._settings), file_type=file_type(name)
+        )
         unchanged = candidate.stored and candidate.stored.digest == document.digest
         return document, None if unchanged else parsers.parse(name, content)
 
     def _record(self, candidate: Candidate, outcome: Future[tuple[Document, Parsed | None]]) -> None:
-        document, old, report = self._described(candidate), candidate.stored, self._report
+        document, old, report = candidate.document, candidate.stored, self._report
         try:
             document, parsed = outcome.result()
         except UnreadableError as error:
@@ -137,7 +159,3 @@ class Job:
             self._report.updated += 1
         else:
             self._report.unchanged += 1
-
-    def _described(self, candidate: Candidate) -> Document:
-        earlier = candidate.stored.meta if candidate.stored else {}
-        return replace(candidate.document, meta={**earlier, **self.meta})

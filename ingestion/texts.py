@@ -11,10 +11,11 @@ from core.catalog.documents import Document
 from core.errors import UnreadableError, UsageError
 from core.progress import Progress
 from core.workspace import Workspace
+from ingestion.digests import READERS_VERSION
 from ingestion.readers import formats
 from ingestion.readers.context import Context
 from ingestion.report import Note, Report
-from ingestion.writer import READERS_VERSION, Writer
+from ingestion.writer import Writer
 
 _LOOKS_LIKE_MARKDOWN = re.compile(r"^(?:#{1,6} |```)", re.MULTILINE)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.errors import QuothError
 from ingestion.fetch import is_address
-from ingestion.plan import location_of
+from ingestion.locations import location_of
 from ingestion.report import Note, Report
 from ingestion.sync import Job, StoppedError
 

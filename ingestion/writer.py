@@ -19,7 +19,6 @@ from ingestion.embed import embed_pending
 from ingestion.recipes import make_chunks, needs_multilingual_encoder, wanted_encoder, wanted_recipe
 from ingestion.reindex import reindex
 
-READERS_VERSION = 1  # raise it when readers improve, so that unchanged files are parsed again
 _APPLY_SECONDS = 1.0
 _BYTES_A_CHARACTER = 12  # blocks, chunks, vectors and the log's copy of them
 

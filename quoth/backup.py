@@ -3,7 +3,6 @@
 import logging
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
 from contextlib import closing, suppress
@@ -15,9 +14,11 @@ from sqlalchemy import Connection, update
 from core import uploads
 from core.catalog import collections, schema
 from core.catalog.database import Catalog, epoch, next_epoch
+from core.catalog.integrity import find_damage
 from core.catalog.sqlite import FILE_NAME
 from core.catalog.transfer import copy_rows
 from core.errors import QuothError, first_line
+from core.scratch import scratch_folder
 from core.settings import CatalogSettings
 from core.system import require_space
 from core.text.wording import counted
@@ -38,8 +39,8 @@ def back_up(home: Path, target: Path, storage: CatalogSettings = _IN_HOME) -> No
     if target.exists():
         raise QuothError(f"{target} exists already. Name a new file.")
     require_space(target.parent, 0 if storage.url else 2 * (home / FILE_NAME).stat().st_size)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".quoth-") as scratch:
-        snapshot, draft = Path(scratch), Path(scratch, "backup.zip")
+    with scratch_folder(home, target.parent) as snapshot:
+        draft = snapshot / "backup.zip"
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             # Before the snapshot, or an upload that is read meanwhile would be in neither.
             for path in (home / _SETTINGS, *(path for name in _FOLDERS for path in (home / name).rglob("*"))):
@@ -57,10 +58,10 @@ def restore(home: Path, source: Path, storage: CatalogSettings = _IN_HOME, *, re
     """Nothing changes until the whole backup has been unpacked and checked."""
     if not replace and not storage.url and _holds_collections(home):
         raise QuothError(f"{home} holds collections. Restore into another QUOTH_HOME, or replace them with --force.")
-    home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.TemporaryDirectory(dir=home, prefix="restoring-") as scratch:
-        unpacked = Path(scratch)
+    with scratch_folder(home, home) as unpacked:
         _unpack(source, unpacked)
+        if damage := find_damage(unpacked / FILE_NAME):
+            raise QuothError(f"The catalog in {source} is damaged ({damage}), so nothing changed. Try an older backup.")
         with closing(Catalog(unpacked)) as backup:
             if storage.url:
                 _restore_rows(backup, home, storage, unpacked, replace)
@@ -82,6 +83,11 @@ def _take_snapshot(home: Path, storage: CatalogSettings, folder: Path) -> None:
         _copy_database(home / FILE_NAME, folder / FILE_NAME)
     except sqlite3.DatabaseError as error:
         raise QuothError(f"Cannot copy the catalog: {first_line(error)}. Check its disk.") from error
+    if damage := find_damage(folder / FILE_NAME):
+        raise QuothError(
+            f"{home / FILE_NAME} is damaged ({damage}), so no backup was written. "
+            "Bring back an earlier one with `quoth restore --force`."
+        )
 
 
 def _pack_uploads(archive: zipfile.ZipFile, store: uploads.Store, catalog: Catalog) -> None:

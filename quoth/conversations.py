@@ -14,6 +14,7 @@ from answering.plan import Turn
 from core.catalog.schema import collections, conversations, exchanges, feedback
 from core.errors import QuothError, UsageError
 from quoth.library import Quoth
+from quoth.originals import with_context
 from retrieval.filters import Filters
 from retrieval.search import clean_question
 
@@ -64,7 +65,11 @@ class Conversations:
         """By id, oldest first."""
         found = self._exchanges_of(conversation_id).order_by(exchanges.c.id)
         with self._catalog.read() as connection:
-            return {row.id: Answer.model_validate(row.record) for row in connection.execute(found)}
+            stored = {row.id: Answer.model_validate(row.record) for row in connection.execute(found)}
+        return {
+            key: answer.but(closest=[with_context(self._quoth, each) for each in answer.closest])
+            for key, answer in stored.items()
+        }
 
     def ask(
         self, conversation_id: str, question: str, files: Sequence[str] = (), stop: threading.Event | None = None

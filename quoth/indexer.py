@@ -8,11 +8,13 @@ from functools import partial
 
 from filelock import FileLock
 
-from core.catalog import chunks, collections
+from core.catalog import chunks, collections, documents
 from core.errors import QuothError, first_line
+from core.uploads import PREFIX
 from ingestion import uploads
+from ingestion.outdated import outdated
 from ingestion.parsers import Parsers
-from ingestion.sync import StoppedError
+from ingestion.sync import Job, StoppedError
 from ingestion.writer import Writer
 from quoth.library import Quoth
 
@@ -40,14 +42,17 @@ class Indexer:
         self._quoth, self._workspace = quoth, quoth.workspace
         self._news, self._stopping = threading.Event(), threading.Event()
         self._problems: dict[str, str] = {}
-        self._idle = False
+        self._idle = self._has_mended = False
         self._thread = threading.Thread(target=self._work, name="indexer", daemon=True)
         self.resume()  # whatever the last process left
         self._thread.start()
 
-    def add(self, collection: str, name: str, data: bytes) -> None:
-        uploads.receive(self._workspace, self._quoth.collection(collection).name, name, data)
+    def add(self, collection: str, name: str, data: bytes, *, replace: bool = False) -> uploads.Receipt:
+        """Another upload of this name stays beside it, unless `replace` is set."""
+        collection = self._quoth.collection(collection).name
+        receipt = uploads.receive(self._workspace, collection, name, data, replace=replace)
         self.resume()
+        return receipt
 
     def resume(self) -> None:
         self._problems.clear()
@@ -81,6 +86,7 @@ class Indexer:
             self._news.clear()
             for name in dict.fromkeys(upload.collection for upload in uploads.waiting(self._workspace)):
                 self._attempt(self._read, name)
+            self._attempt(self._mend_outdated, self._quoth.name)
             self._attempt(self._embed_backlogs, self._quoth.name)
             self._idle = True
 
@@ -92,6 +98,19 @@ class Indexer:
         except Exception as error:  # the thread must outlive any one job
             self._problems[collection] = str(error) if isinstance(error, QuothError) else first_line(error)
             log.warning("Indexing of '%s' has stopped: %s", collection, self._problems[collection])
+
+    def _mend_outdated(self, _: str) -> None:
+        """Once, since whoever only uploads never runs a job that would."""
+        if not self._has_mended:
+            with self._workspace.catalog.read() as connection:
+                uploaded = {
+                    each.name: documents.located_under(connection, PREFIX, each.id)
+                    for each in collections.every(connection)
+                }
+            for name, stored in uploaded.items():
+                if any(outdated(self._workspace, stored)):
+                    Job(self._workspace, name, {}, self._give_way).run([])
+            self._has_mended = True
 
     def _embed_backlogs(self, first: str) -> None:
         for status in sorted(self._quoth.status(), key=lambda status: status.name != first):

@@ -6,6 +6,7 @@ from core.catalog import documents
 from core.catalog.documents import Document
 from core.chunks import document_text
 from core.errors import QuothError, UsageError
+from core.text.paths import composed
 from quoth.library import Quoth
 
 _SHOWN = ("source", "location", "title", "file_type", "language", "state", "error", "warnings")
@@ -28,7 +29,9 @@ def named(quoth: Quoth, name: str) -> Document:
     collection = quoth.workspace.collection(quoth.name)
     with quoth.workspace.catalog.read() as connection:
         stored = documents.every(connection, collection.id)
-    found = [each for each in stored if each.location == name] or [each for each in stored if each.source == name]
+    found = [each for each in stored if each.location == name] or [
+        each for each in stored if composed(name) in (composed(each.location), composed(each.source))
+    ]
     if not found:
         raise NoSuchDocumentError("No document has that source. Give it whole, as a hit or the list shows it.")
     if len(found) > 1:

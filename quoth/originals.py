@@ -6,10 +6,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from answering.answer import Citation
+from answering.citing import in_passage
 from core import uploads
-from core.catalog import documents
+from core.catalog import chunks, documents
 from core.errors import QuothError, UnreadableError
-from ingestion.sync import file_digest
+from ingestion.digests import file_digest
 from quoth.library import Quoth
 
 
@@ -42,6 +43,20 @@ def find_original(quoth: Quoth, citation: Citation) -> Original:
     except (UnreadableError, OSError):
         pass
     return Original(State.MISSING)
+
+
+def with_context(quoth: Quoth, citation: Citation) -> Citation:
+    """Chats keep only quotes. The text around one is shown for as long as the collection holds it."""
+    collection = quoth.workspace.collection(quoth.name)
+    with quoth.workspace.catalog.read() as connection:
+        document = documents.find(connection, collection.id, citation.location)
+        if not document or document.sha256 != citation.sha256:
+            return citation
+        by_id = chunks.passages(connection, [citation.passage]).values()
+        same = [each for each in by_id if each.document_id == document.id]
+        passages = same or chunks.of_document(connection, collection.generation.id, document.id)
+    on_page = (passage for passage in passages if passage.page == citation.page)
+    return next(filter(None, (in_passage(citation, passage) for passage in on_page)), citation)
 
 
 def _upload(quoth: Quoth, sha256: str, citation: Citation) -> Original:

@@ -157,7 +157,7 @@ class Pages:
             **PARSER_OPTIONS,
         ).parse(data)
         self._count, shown = result.total_pages, result.pages[0]
-        read, angle = ocr.recognize(data, shown, self._context) if ocr.needs_ocr(shown) else (shown, 0)
+        read, angle = ocr.Recognizer(data, self._context).read(shown) or (shown, 0)
         words = [
             Word(w.text, number, turn((w.x, w.y, w.x + w.width, w.y + w.height), -angle, read.width, read.height))
             for item in read.text_items

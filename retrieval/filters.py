@@ -6,6 +6,7 @@ from datetime import date, datetime
 from fnmatch import fnmatchcase
 
 from core.catalog.documents import Document
+from core.text.paths import composed
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Filters:
         day = datetime.fromtimestamp(max(document.modified, 0)).date()
         return (
             (not self.sources or any(_matches(document.source, pattern) for pattern in self.sources))
-            and (not self.exact_sources or document.source in self.exact_sources)
+            and (not self.exact_sources or composed(document.source) in map(composed, self.exact_sources))
             and (not self.types or document.file_type in {kind.lower().lstrip(".") for kind in self.types})
             and (self.since or day) <= day <= (self.until or day)
             and all(_has(document, key, values) for key, values in self.fields.items())
@@ -34,7 +35,7 @@ class Filters:
 
 
 def _matches(source: str, pattern: str) -> bool:
-    source, pattern = f"/{source}/".casefold(), pattern.strip("/").casefold()
+    source, pattern = composed(f"/{source}/").casefold(), composed(pattern).strip("/").casefold()
     return f"/{pattern}/" in source or fnmatchcase(source, f"*/{pattern}/*")
 
 

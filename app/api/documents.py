@@ -1,7 +1,8 @@
 """Routes that list, add and remove documents."""
 
 from dataclasses import asdict
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -40,18 +41,23 @@ def list_documents(caller: Calling, collection: CollectionName = None) -> Respon
 @router.post(
     paths.DOCUMENTS,
     status_code=202,
-    response_model=replies.Progress,
+    response_model=replies.Uploaded,
     openapi_extra={"requestBody": {"required": True, "content": _FORM}},
 )
-async def upload(request: Request, caller: Calling, collection: CollectionName = None) -> Response:
-    """Add files, or replace uploads of the same names. They are read in the background. Needs a write token."""
+async def upload(
+    request: Request,
+    caller: Calling,
+    collection: CollectionName = None,
+    replace: Annotated[bool, Query(description="Replace uploads of the same names. By default both are kept.")] = False,
+) -> Response:
+    """Add files. They are read in the background. Needs a write token."""
     quoth = caller.open(collection, Role.WRITE)
     megabytes = quoth.settings.ingest.max_megabytes
 
     def hand_over(files: list[UploadFile]) -> Response:
-        for file in files:
-            caller.served.indexer.add(quoth.name, file.filename or "", file.file.read())
-        return _progress(caller, quoth.name, 202)
+        add = partial(caller.served.indexer.add, quoth.name, replace=replace)
+        receipts = [asdict(add(file.filename or "", file.file.read())) for file in files]
+        return Json(_progress(caller, quoth.name) | {"files": receipts}, 202)
 
     async with request.form(max_files=_MOST_FILES) as form:
         files = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
@@ -84,9 +90,9 @@ def remove_document(
 @router.get("/api/progress", response_model=replies.Progress)
 def progress(caller: Calling, collection: CollectionName = None) -> Response:
     """What is still to be read or embedded. Keyword search finds a file once it has left `waiting`."""
-    return _progress(caller, caller.open(collection).name)
+    return Json(_progress(caller, caller.open(collection).name))
 
 
-def _progress(caller: Caller, collection: str, status: int = 200) -> Response:
+def _progress(caller: Caller, collection: str) -> dict[str, Any]:
     activity = caller.served.indexer.activity(collection)
-    return Json({"busy": activity.busy} | asdict(activity), status)
+    return {"busy": activity.busy} | asdict(activity)

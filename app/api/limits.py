@@ -1,5 +1,7 @@
 """Refuses what is too large or too much before any work is done on it."""
 
+import asyncio
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,8 +10,11 @@ from app.api import paths
 from app.api.errors import refusal
 from core.settings import Settings
 
+BODY_PATIENCE_SECONDS = 30
 _LARGEST_JSON = 10**6  # bytes
 _FORM_OVERHEAD = 10**5
+_BUSY = "Quoth is busy with as many requests as server.max_requests allows. Try again in a moment."
+_RETRY = {"Retry-After": "1"}
 
 
 def too_large_an_upload(megabytes: int) -> str:
@@ -24,24 +29,34 @@ class Limits:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         largest, too_large = self._largest(scope["path"])
-        received = 0
+        received, is_whole = 0, False
 
         async def receive_counted() -> Message:
-            """For a body that does not say how long it is."""
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > largest:
+            """A request gives up its place while its body is awaited, so slow senders keep nobody out."""
+            nonlocal received, is_whole
+            if is_whole:
+                return await receive()
+            self._free += 1
+            try:
+                async with asyncio.timeout(BODY_PATIENCE_SECONDS):
+                    message = await receive()
+            except TimeoutError:
+                raise HTTPException(408, "The request's body stopped coming. Send it again.") from None
+            finally:
+                self._free -= 1
+            received, is_whole = received + len(message.get("body", b"")), not message.get("more_body")
+            if received > largest:  # a body need not say how long it is
                 raise HTTPException(413, too_large)
+            if is_whole and self._free < 0:
+                raise HTTPException(429, _BUSY, _RETRY)
             return message
 
         if int(Headers(scope=scope).get("content-length", 0)) > largest:
             await refusal(413, too_large)(scope, receive, send)
         elif scope["path"] in (paths.HEALTH, paths.METRICS):  # which are wanted most when the server is full
             await self._app(scope, receive, send)
-        elif not self._free:
-            busy = "Quoth is busy with as many requests as server.max_requests allows. Try again in a moment."
-            await refusal(429, busy, {"Retry-After": "1"})(scope, receive, send)
+        elif self._free <= 0:
+            await refusal(429, _BUSY, _RETRY)(scope, receive, send)
         else:
             self._free -= 1
             try:

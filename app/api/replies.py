@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ingestion.uploads import Outcome
 from retrieval.results import HitJson
 
 
@@ -46,6 +47,16 @@ class Progress(Reply):
     chunks: int
     dense_pending: int
     problem: str = Field(description="Why the work has stopped.")
+
+
+class Receipt(Reply):
+    name: str
+    source: str = Field(description="What the document is called from now on.")
+    outcome: Outcome = Field(description="`renamed`: another upload has the name, and both are kept.")
+
+
+class Uploaded(Progress):
+    files: list[Receipt]
 
 
 class Cause(Reply):

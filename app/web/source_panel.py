@@ -9,7 +9,7 @@ from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit
 from core.errors import UnreadableError, cannot_open
 from core.uploads import Readable
-from quoth.originals import Original, State, find_original
+from quoth.originals import Original, State, find_original, with_context
 from quoth.pages import draw_pages, has_pages
 
 _NOTICES = {
@@ -42,6 +42,7 @@ def draw(visit: Visit) -> None:
 
 
 def _content(visit: Visit, citation: Citation, original: Original) -> Markup:
+    citation = with_context(visit.quoth, citation)
     text = source_view.section(citation.headings, citation.lines)
     if not (original.path and original.state is State.SAME and has_pages(citation.name)):
         return text

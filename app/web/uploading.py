@@ -1,5 +1,7 @@
 """The drop zone, and the progress of what was dropped."""
 
+from functools import partial
+
 import streamlit as st
 
 from app.web.markup import note, quiet, show
@@ -7,6 +9,7 @@ from app.web.shared import served
 from app.web.visit import Visit
 from core import uploads
 from core.text.wording import counted
+from ingestion.uploads import Outcome
 from quoth.indexer import Activity
 from quoth.tokens import Role
 
@@ -19,11 +22,16 @@ def offer(visit: Visit) -> None:
     # A new key empties the widget, which would otherwise hold the files and hand them over again.
     key = f"upload-{st.session_state.setdefault('uploads', 0)}"
     label = "Drop files here: PDF, scans, Word, PowerPoint, spreadsheets, web pages, mail or text"
-    if files := st.file_uploader(label, accept_multiple_files=True, key=key):
+    files = st.file_uploader(label, accept_multiple_files=True, key=key)
+    replace = bool(visit.documents()) and st.checkbox("Replace uploads of the same name", key=f"replace-{key}")
+    if files:
         st.session_state["uploads"] += 1
-        for file in files:
-            served().indexer.add(visit.collection, file.name, file.getvalue())
+        add = partial(served().indexer.add, visit.collection, replace=replace)
+        st.session_state["receipts"] = {visit.collection: [add(file.name, file.getvalue()) for file in files]}
         st.rerun()
+    for receipt in st.session_state.get("receipts", {}).get(visit.collection, ()):
+        if receipt.outcome is Outcome.RENAMED:
+            show(note(f"Another upload is called {receipt.name}, so this one is kept as {receipt.source}.", "warning"))
 
 
 def show_activity(visit: Visit, activity: Activity) -> None:

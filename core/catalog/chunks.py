@@ -193,6 +193,12 @@ def changes_after(connection: Connection, generation_id: int, cursor: int, limit
     return [(row[0], row[1]) for row in connection.execute(found.order_by(changes.c.sequence).limit(limit))]
 
 
+def only_removals_after(connection: Connection, generation_id: int, cursor: int) -> bool:
+    written = select(chunks.c.id).join(changes, changes.c.chunk_id == chunks.c.id)
+    found = written.where(changes.c.generation_id == generation_id, changes.c.sequence > cursor)
+    return connection.scalar(found.limit(1)) is None
+
+
 def last_change(connection: Connection, generation_id: int) -> int:
     return connection.scalar(_LAST_CHANGE, {"generation": generation_id}) or 0
 

@@ -35,6 +35,8 @@ class Catalog:
                 f"Cannot use {home}: {error.strerror}. Set QUOTH_HOME to a folder that you can write to."
             ) from error
         try:
+            if isinstance(self.backend, SQLite):
+                self.backend.create_if_new()
             self._migrate()
         except QuothError:
             self.close()

@@ -25,7 +25,7 @@ class Document:
     stamp: str = ""  # size and times: while they stand, the file is not read again
     digest: str = ""  # of the bytes: while it stands, they are not parsed again
     meta: dict[str, list[str]] = field(default_factory=dict)  # given by the user
-    error: str | None = None  # why its latest version could not be read
+    error: str | None = None  # why its file, as it is now, could not be read
     title: str = ""
     language: str = "en"
     fields: dict[str, list[str]] = field(default_factory=dict)  # found in the file
@@ -59,9 +59,10 @@ def by_id(connection: Connection, document_id: int) -> Document | None:
     return _document(row) if row else None
 
 
-def located_under(connection: Connection, prefix: str) -> list[Document]:
-    """Of every collection."""
+def located_under(connection: Connection, prefix: str, collection_id: int | None = None) -> list[Document]:
+    """The documents of one collection, or else of all, whose locations begin with the prefix."""
     found = select(documents).where(documents.c.location.startswith(prefix, autoescape=True))
+    found = found if collection_id is None else found.filter_by(collection_id=collection_id)
     return [_document(row) for row in connection.execute(found)]
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from core.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "4"
+VERSION = "5"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -65,6 +65,18 @@ documents = Table(
     Column("warnings", JSON, nullable=False),
     Column("characters", BigInteger, nullable=False),  # 0 for a file that has never been read
     *unique_in_collection("documents", "location"),
+    sqlite_autoincrement=True,
+)
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("location", TEXT, nullable=False),
+    Column("inode", TEXT, nullable=False),
+    Column("is_mount", Boolean, nullable=False),
+    Column("meta", JSON, nullable=False),
     sqlite_autoincrement=True,
 )
 

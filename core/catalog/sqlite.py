@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event, text
 
 from core.catalog.backend import WRITE_PATIENCE_SECONDS
+from core.errors import QuothError
 
 FILE_NAME = "catalog.db"
 
@@ -24,6 +25,20 @@ class SQLite:
             URL.create("sqlite", database=self.name), connect_args={"timeout": WRITE_PATIENCE_SECONDS}, max_overflow=-1
         )
         event.listen(self.engine, "connect", _configure)
+
+    def create_if_new(self) -> None:
+        """An empty file is a valid database, so one that was lost or cut to nothing would pass for a new one."""
+        file = self._home / FILE_NAME
+        if file.exists() and file.stat().st_size:
+            return
+        if file.exists() or any(self._home.glob(f"uploads/{'[0-9a-f]' * 64}")):
+            raise QuothError(
+                f"{file} is empty or missing, though this home has been used. Bring back a backup with "
+                "`quoth restore --force`, or move the folder away to start afresh."
+            )
+        with closing(sqlite3.connect(draft := file.with_suffix(".draft"))) as connection:
+            connection.execute("PRAGMA journal_mode=WAL")
+        draft.replace(file)
 
     def remedy(self, error: BaseException) -> str:
         return "Check its disk, or bring back a backup with `quoth restore`."

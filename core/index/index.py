@@ -19,7 +19,7 @@ from core.errors import first_line
 from core.index.lease import Lease
 from core.index.points import changed_points
 from core.index.shard import ENGINE, Shard, copy_closed
-from core.system import child_command, require_space, write_atomically
+from core.system import child_command, has_space, require_space, write_atomically
 
 # Both count writes of points. A new chunk is written twice: by keyword, and then with its dense vector.
 OPTIMIZE_AFTER = 20_000  # at the end of a job; below it, comparing with each vector takes a few milliseconds
@@ -53,6 +53,7 @@ class Index:
         self._shard: Shard | None = None
         self._state = _State("", "")
         self._step = STEP
+        self._is_counted = False
 
     @contextmanager
     def current(self) -> Iterator[Shard]:
@@ -62,7 +63,7 @@ class Index:
             with self._lease.hold():  # taken anew for each batch, so that others get their turns
                 shard, last_change = self._open()
                 target = last_change if target is None else target
-                if self._state.cursor >= target:
+                if self._state.cursor >= target or self._can_do_without_writing():
                     yield shard
                     return
                 self._apply_batch(shard)
@@ -130,7 +131,27 @@ class Index:
             self._close_shard()
             self._shard = self._load(current_epoch, last_change) or self._create(current_epoch)
             self._sweep("shard-*")
+        if not self._is_counted and self._state.cursor == last_change and self._has_lost_points(self._shard):
+            log.warning("Building the index again from the catalog: part of it is missing.")
+            self._close_shard()
+            self._shard = self._create(current_epoch)
+            self._sweep("shard-*")
         return self._shard, last_change
+
+    def _has_lost_points(self, shard: Shard) -> bool:
+        """Edge opens a shard that lacks a segment. It can be counted only while it is level with the catalog."""
+        with self._catalog.read() as connection:
+            if chunks.last_change(connection, self._generation.id) != self._state.cursor:
+                return False
+            self._is_counted = True
+            return shard.count() < chunks.count(connection, self._generation.id)
+
+    def _can_do_without_writing(self) -> bool:
+        """On a full disk, removals can wait: a search checks its hits against the catalog."""
+        if has_space(self._folder):
+            return False
+        with self._catalog.read() as connection:
+            return chunks.only_removals_after(connection, self._generation.id, self._state.cursor)
 
     def _load(self, current_epoch: str, last_change: int) -> Shard | None:
         if not (self._folder / "state.json").exists():
@@ -169,7 +190,7 @@ class Index:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _close_shard(self) -> None:
-        shard, self._shard = self._shard, None
+        shard, self._shard, self._is_counted = self._shard, None, False
         if shard is not None:
             shard.close()
 

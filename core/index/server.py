@@ -11,7 +11,7 @@ from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, ResponseHandlingException, UnexpectedResponse
 
 from core.errors import QuothError, UsageError, first_line
-from core.redaction import public_address
+from core.redaction import public_address, redacted
 from core.settings import QdrantSettings
 
 OLDEST = (1, 19)  # the first that can count IDF exactly
@@ -118,7 +118,7 @@ class Server:
             reason = str(error.structured()["status"]["error"])
         except (ValueError, LookupError, TypeError):
             reason = error.reason_phrase
-        return first_line(Exception(reason.replace(self._key, "***") if self._key else reason))
+        return redacted(reason, key=self._key)
 
     def _not_qdrant(self) -> QuothError:
         return QuothError(f"{self._name} does not answer as Qdrant does. Set qdrant.url to its HTTP port, often 6333.")

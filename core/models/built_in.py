@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from core import checksums
 from core.errors import ModelError, QuothError, first_line
 from core.models import download, hub
 from core.models.language_model import LanguageModel
@@ -115,10 +116,11 @@ class BuiltIn:
     def _converted(self, progress: Progress) -> Path:
         own_folder, revision = hub.locate(self.name) if hub.is_folder(self.name) else (None, "")
         folder = self._shelf / f"converted-{revision}".rstrip("-")
-        if folder.exists():
+        if checksums.is_whole(folder):
             return folder
         self._shelf.mkdir(parents=True, exist_ok=True)
         with self._alone():
+            checksums.erase_damaged(folder, self.name)
             if not folder.exists():
                 source = own_folder or self._download(progress)
                 self._require_room(_size(source))

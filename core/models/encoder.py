@@ -8,6 +8,8 @@ from tokenizers import Tokenizer
 from core.errors import ModelError
 from core.models.network import Floats, Model
 
+_LONGEST_QUERY = 512  # tokens; attention takes memory by their square
+
 
 class Encoder:
     def __init__(self, model: Model) -> None:
@@ -38,10 +40,16 @@ class Encoder:
         return vector
 
     def embed_queries(self, texts: Sequence[str]) -> Floats:
-        return self._embed(texts, self._network.traits.query_prompt)
+        return self._embed(list(map(self._opening, texts)), self._network.traits.query_prompt)
 
     def embed_documents(self, texts: Sequence[str]) -> Floats:
         return self._embed(texts, self._network.traits.document_prompt)
+
+    def _opening(self, query: str) -> str:
+        offsets = (
+            self.tokenizer.encode(query, add_special_tokens=False).offsets if len(query) > _LONGEST_QUERY / 4 else []
+        )
+        return query[: offsets[_LONGEST_QUERY][0]] if len(offsets) > _LONGEST_QUERY else query
 
     def _embed(self, texts: Sequence[str], prompt: str) -> Floats:
         vectors = np.stack(self._network.run(texts, prompt)).astype(np.float32)

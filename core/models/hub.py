@@ -1,6 +1,7 @@
 """Finds a model's files: in a folder, in Hugging Face's cache, or by downloading them once."""
 
 import hashlib
+import logging
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from core.errors import ModelError, first_line
 # Repositories often hold the same weights in five more formats.
 _WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _OLDER_WEIGHTS = ["*pytorch_model*.bin"]
+
+log = logging.getLogger("quoth")
 
 
 def is_folder(name: str) -> bool:
@@ -33,6 +36,28 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
             "Check its name and the network, or name a folder that holds it."
         ) from error
     return folder, folder.name
+
+
+def mend(name: str, revision: str) -> bool:
+    """Downloads again what is damaged in Hugging Face's cache, and says whether that mended anything."""
+    if is_folder(name):
+        return False
+    damaged = [path for path in locate(name, revision)[0].rglob("*") if path.is_symlink() and not _is_whole(path)]
+    for path in damaged:
+        log.warning("The downloaded %s of %s is damaged, so it is fetched again.", path.name, name)
+        path.resolve().unlink(missing_ok=True)
+        path.unlink()
+    locate(name, revision)
+    return any(map(_is_whole, damaged))
+
+
+def _is_whole(link: Path) -> bool:
+    """The cache names each file by its digest: SHA-256 for a large one, and git's own for the rest."""
+    if not (blob := link.resolve()).exists():
+        return False
+    digest = hashlib.sha256() if len(blob.name) == 64 else hashlib.sha1(b"blob %d\0" % blob.stat().st_size)
+    with blob.open("rb") as file:
+        return hashlib.file_digest(file, lambda: digest).hexdigest() == blob.name
 
 
 def _snapshot(name: str, revision: str | None, patterns: list[str]) -> Path:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from core import checksums
 from core.errors import ModelError, first_line
 from core.models import hub
 from core.models.built_in import BuiltIn
@@ -57,7 +58,7 @@ class ModelStore:
     def _network(self, task: Task, name: str, revision: str) -> Network:
         if self._runtime == "onnx" or (self._runtime == "auto" and not has_gpu()):
             folder = self._folder(task, name) / revision
-            if not folder.exists():
+            if not checksums.is_whole(folder):
                 _export(task, name, revision, folder)
             outcome = json.loads((folder / OUTCOME_FILE).read_text())
             if "refused" not in outcome:
@@ -69,6 +70,8 @@ class ModelStore:
         try:
             return TorchNetwork(task, source)
         except Exception as error:
+            if hub.mend(name, revision):
+                return self._network(task, name, revision)
             raise _unloadable(name, first_line(error)) from error
 
     def _folder(self, task: Task, name: str) -> Path:
@@ -92,12 +95,14 @@ def _export(task: Task, name: str, revision: str, folder: Path) -> None:
     source = hub.locate(name, revision)[0]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / "export.lock"):
+        checksums.erase_damaged(folder, name)
         if folder.exists():
             return
         log.info("Preparing %s for this processor. This happens once and takes about half a minute.", name)
-        require_space(folder.parent, 3 * sum(path.stat().st_size for path in source.rglob("*")))
-        if cause := run_child("core.models.export", task, source, making=folder):
-            raise _unloadable(name, cause)
+        require_space(folder.parent, 3 * sum(path.stat().st_size for path in source.rglob("*") if path.exists()))
+        while cause := run_child("core.models.export", task, source, making=folder):
+            if not hub.mend(name, revision):
+                raise _unloadable(name, cause)
 
 
 def _unloadable(name: str, cause: str) -> ModelError:

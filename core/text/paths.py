@@ -1,5 +1,6 @@
 """What a file's path says: its words, and the date or version that is stamped into it."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -34,6 +35,11 @@ class Stamp:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         agreements = [own == theirs for own, theirs in pairs if own and theirs]
         return bool(agreements) and all(agreements)
+
+
+def composed(name: str) -> str:
+    """The spelling in which names are compared. macOS may store é as e and an accent, which nobody types."""
+    return unicodedata.normalize("NFC", name)
 
 
 def path_words(source: str) -> str:

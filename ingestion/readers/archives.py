@@ -1,4 +1,4 @@
-"""Opens the ZIP files that Office documents and books are, within the limit on unpacked size."""
+"""Opens the ZIP files that archives, Office documents and books are, within the limit on unpacked size."""
 
 import io
 import zipfile
@@ -6,12 +6,12 @@ import zipfile
 from core.errors import UnreadableError
 from ingestion.readers.context import Context
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def open_archive(data: bytes, context: Context, kind: str) -> zipfile.ZipFile:
     """`kind` names what the file should be, such as "Word document"."""
-    if data.startswith(_COMPOUND_FILE):
+    if data.startswith(COMPOUND_FILE):
         raise UnreadableError(
             "It is locked with a password. Save a copy without one."
             if "EncryptedPackage".encode("utf-16-le") in data
@@ -23,9 +23,5 @@ def open_archive(data: bytes, context: Context, kind: str) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except zipfile.BadZipFile as error:
         raise UnreadableError("It is cut short or damaged. Copy or download it again.") from error
-    if sum(member.file_size for member in archive.infolist()) > context.max_unpacked_bytes:
-        raise UnreadableError(
-            f"It unpacks to more than {context.max_unpacked_bytes // 10**6} MB. "
-            "Split it, or raise ingest.max_unpacked_megabytes."
-        )
+    context.unpack(sum(member.file_size for member in archive.infolist()))
     return archive

@@ -14,7 +14,7 @@ _LEADING = re.compile(r"[#@;*]|//|/\*|--|<!--")  # comments and decorators go wi
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    lines = decode(data).split("\n")
+    lines = decode(data, context).split("\n")
     pieces = _pieces(lines, [number for number, line in enumerate(lines) if line.strip()])
     return Parsed(
         [

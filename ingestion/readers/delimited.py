@@ -31,7 +31,7 @@ class DelimitedRow(NamedTuple):
 
 def read(data: bytes, context: Context) -> Parsed:
     grid, unclosed = Grid(), []
-    for row in read_rows(data):
+    for row in read_rows(data, context):
         grid.add(row.number, enumerate(row.cells, 1))
         if row.has_unclosed_quote:
             unclosed.append(row.line)
@@ -41,9 +41,9 @@ def read(data: bytes, context: Context) -> Parsed:
     return Parsed(list(grid_blocks(grid, context)), warnings=[warning] if unclosed else [])
 
 
-def read_rows(data: bytes) -> Iterator[DelimitedRow]:
+def read_rows(data: bytes, context: Context | None = None) -> Iterator[DelimitedRow]:
     """Every row that holds text, titles and header included."""
-    lines = [f"{line}\n" for line in decode(data).split("\n")]
+    lines = [f"{line}\n" for line in decode(data, context).split("\n")]
     if stated := _STATED_SEPARATOR.fullmatch(lines[0]):
         return _rows(lines, stated[1], start=1)
     fits = {separator: _fit(list(islice(_rows(lines, separator), _SAMPLE_ROWS))) for separator in _SEPARATORS}

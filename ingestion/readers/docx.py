@@ -15,6 +15,7 @@ from ingestion.readers.docx_prepare import STYLE_MAP, prepare
 from ingestion.readers.docx_styles import Styles
 from ingestion.readers.html_tree import Element, parse_html, text_of
 from ingestion.readers.html_walker import leading_heading, walk
+from ingestion.readers.pictures import note_pictures
 from ingestion.readers.zipped_xml import paragraph_texts, parse_xml
 
 _BODY = re.compile(r"word/document\d*\.xml")
@@ -36,6 +37,7 @@ def read(data: bytes, context: Context) -> Parsed:
             external_file_access=False,
             convert_image=mammoth.images.img_element(lambda image: {}),  # the description alone
         )
+        note_pictures(archive, context)
         # Letterheads hold addresses and version numbers that the body does not.
         outside = dict.fromkeys(
             text

@@ -1,4 +1,4 @@
-"""Writes out in a Word document's XML what mammoth would lose: numbers, custom headings, equations."""
+"""Writes out in a Word document's XML what mammoth would lose: numbers, headings, equations and strikes."""
 
 from lxml import etree
 
@@ -36,6 +36,11 @@ def prepare(root: Element, styles: Styles) -> None:
         hiding = run.find(f"{word}rPr/{word}vanish")
         if hiding is not None and attribute(hiding, "val") not in ("0", "false"):
             etree.strip_elements(run, f"{word}t")
+        if styles.is_struck(run):  # mammoth knows neither the double line nor what a style sets
+            etree.strip_elements(run, f"{word}strike")
+            if (properties := run.find(f"{word}rPr")) is None:
+                run.insert(0, properties := etree.Element(f"{word}rPr"))
+            etree.SubElement(properties, f"{word}strike")
     for row in list(root.iter(f"{word}tr")):
         for _ in range(min(int(value(row, "trPr/gridBefore") or 0), 63)):
             row.insert(0, etree.Element(f"{word}tc"))

@@ -1,4 +1,4 @@
-"""What Word works out from a paragraph's style when it shows it: its heading level and its number."""
+"""What Word works out from styles when it shows a paragraph: its heading level, its number and its strikes."""
 
 import re
 from collections.abc import Iterator
@@ -38,6 +38,15 @@ class Styles:
                 return (int(outline) + 1) % 10  # 9 means body text
         return 0
 
+    def is_struck(self, run: Element) -> bool:
+        paragraph = next(run.iterancestors("{*}p"), run)
+        sources = [*self._sources(run, "rPr/rStyle"), *list(self._sources(paragraph))[1:]]
+        for line in ("strike", "dstrike"):
+            marks = (mark for source in sources for mark in source.iterfind(f"{{*}}rPr/{{*}}{line}"))
+            if (nearest := next(marks, None)) is not None and attribute(nearest, "val") not in ("0", "false"):
+                return True
+        return False
+
     def next_marker(self, paragraph: Element) -> str:
         """Such as "-", "(b)" or "4.2". Paragraphs must be asked for in order, each once."""
         instance = self._lists.get(self._inherited(paragraph, "pPr/numPr/numId"))
@@ -73,9 +82,9 @@ class Styles:
     def _inherited(self, paragraph: Element, path: str) -> str | None:
         return next(filter(None, (value(source, path) for source in self._sources(paragraph))), None)
 
-    def _sources(self, paragraph: Element) -> Iterator[Element]:
-        yield paragraph
-        name, seen = value(paragraph, "pPr/pStyle"), set()
+    def _sources(self, element: Element, style: str = "pPr/pStyle") -> Iterator[Element]:
+        yield element
+        name, seen = value(element, style), set()
         while name in self._styles and name not in seen:
             seen.add(name)
             yield self._styles[name]

@@ -6,60 +6,49 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import replace
 from email.message import EmailMessage
 from email.utils import getaddresses, parsedate_to_datetime
+from functools import partial
 
 from core.documents import Block, Kind, Parsed, Place
 from core.errors import UnreadableError
-from ingestion.readers import formats
 from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.html_furniture import hidden_elements
 from ingestion.readers.html_tree import parse_html
 from ingestion.readers.html_walker import walk
+from ingestion.readers.parts import join_parts, read_part
 from ingestion.readers.text import read as read_text
 
 _HEADERS = ("Subject", "From", "To", "Cc", "Date")
-_DEEPEST = 8
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
-# An attached message comes back here through `formats.read`, which knows nothing of depth.
-_depth = ContextVar("depth", default=0)
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    if _depth.get() > _DEEPEST:
-        raise UnreadableError(f"It lies inside more than {_DEEPEST} other messages. Save it as a file of its own.")
-    message = _parse(data)
-    headers = {name: text for name in _HEADERS if (text := _header(message, name))}
-    blocks = [Block(Kind.PARAGRAPH, "\n".join(f"{name}: {text}" for name, text in headers.items()))] if headers else []
-    warnings: list[str] = []
-    token = _depth.set(_depth.get() + 1)
-    try:
-        # The body first, even where a program has put attachments in the middle of it.
-        for part in sorted(_parts(message), key=lambda part: not _is_body(part)):
-            name = "" if _is_body(part) else _name(part)
-            try:
-                parsed = _attachment(part, name, context) if name else Parsed(_body(part, context))
-            except UnreadableError as error:
-                parsed = Parsed([], warnings=[str(error)])
-            blocks += _within(name, parsed.blocks)
-            warnings += [f"{f'Attachment {name}' if name else 'Body'}: {warning}" for warning in parsed.warnings]
-            context.keep_alive()
-    finally:
-        _depth.reset(token)
-    return Parsed(blocks, headers.get("Subject", ""), _fields(headers), warnings)
-
-
-def _parse(data: bytes) -> EmailMessage:
-    # Each part names its own charset, unless an editor has saved the whole message as UTF-16.
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = decode(data).encode()
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
+    message = email.message_from_bytes(as_ascii_based(data).lstrip(), policy=email.policy.default)
     if not any(name in message for name in (*_HEADERS, "Content-Type")):
         raise UnreadableError("It is no mail message, whatever its name says. Give it the right extension.")
-    return message
+    return read_message(message, context)
+
+
+def read_message(message: EmailMessage, context: Context) -> Parsed:
+    def read_one(part: EmailMessage, name: str) -> Parsed:
+        return _attachment(part, name, context) if name else Parsed(_body(part, context))
+
+    headers = {name: text for name in _HEADERS if (text := _header(message, name))}
+    blocks = [Block(Kind.PARAGRAPH, "\n".join(f"{name}: {text}" for name, text in headers.items()))] if headers else []
+    # The body first, even where a program has put attachments in the middle of it.
+    named = sorted(
+        ((part, "" if _is_body(part) else _name(part)) for part in _parts(message)), key=lambda pair: bool(pair[1])
+    )
+    joined = join_parts(((name, partial(read_one, part, name)) for part, name in named), context, "Attachment")
+    return Parsed(blocks + joined.blocks, headers.get("Subject", ""), _fields(headers), joined.warnings)
+
+
+def as_ascii_based(data: bytes) -> bytes:
+    """Each part names its own charset, unless an editor has saved the whole file as UTF-16."""
+    return decode(data).encode() if data.startswith((b"\xff\xfe", b"\xfe\xff")) else data.removeprefix(b"\xef\xbb\xbf")
 
 
 def _header(message: EmailMessage, name: str) -> str:
@@ -125,7 +114,7 @@ def _declared_text(part: EmailMessage) -> str | None:
 def _body(part: EmailMessage, context: Context) -> list[Block]:
     if not _content(part).strip():
         return []
-    text = (_declared_text(part) or decode(_content(part))).replace("\r\n", "\n")
+    text = (_declared_text(part) or decode(_content(part), context)).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
         root = parse_html(text)
         return walk(root, hidden_elements(root))
@@ -145,14 +134,4 @@ def _name(part: EmailMessage) -> str:
 
 def _attachment(part: EmailMessage, name: str, context: Context) -> Parsed:
     text = _declared_text(part) if part.get_content_type() == "text/plain" and name.endswith(".txt") else None
-    return formats.read(name, text.encode("utf-8-sig") if text else _content(part), context)
-
-
-def _within(name: str, blocks: list[Block]) -> list[Block]:
-    if name and blocks and blocks[0].level != 1:
-        # Or its text would be filed under the last heading of what came before.
-        blocks = [Block(Kind.HEADING, name, level=1), *blocks]
-    return [
-        replace(block, place=replace(block.place, part=" / ".join(filter(None, [name, block.place.part])) or None))
-        for block in blocks
-    ]
+    return read_part(name, text.encode("utf-8-sig") if text else _content(part), context)

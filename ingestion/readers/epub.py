@@ -1,8 +1,10 @@
 """EPUB books, chapter by chapter in reading order."""
 
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -33,7 +35,7 @@ def read(data: bytes, context: Context) -> Parsed:
         warnings = []
         for path in paths:
             try:
-                chapter = _chapter(archive.read(path))
+                chapter = _chapter(archive, path, context)
             except (KeyError, UnreadableError, zipfile.BadZipFile):
                 warnings.append(f"Its part {path} is missing or damaged. Download the book again.")
                 continue
@@ -72,8 +74,12 @@ def _placed(blocks: list[Block], place: Place) -> Iterator[Block]:
         yield replace(block, place=place)
 
 
-def _chapter(data: bytes) -> list[Block]:
-    root = parse_html(decode(data) if data else "")
+def _chapter(archive: zipfile.ZipFile, path: str, context: Context) -> list[Block]:
+    root = parse_html(decode(archive.read(path), context))
+    for link in list(root.iterfind(".//link[@rel='stylesheet']")):  # which may strike text out
+        with suppress(KeyError):
+            sheet = archive.read(_resolve(posixpath.dirname(path), link.get("href", "")))
+            link.tag, link.text = "style", re.sub(r"[^ -~]", " ", sheet.decode("latin-1"))
     # The printed book's page numbers stand in the middle of sentences.
     page_numbers = {
         span

@@ -9,15 +9,16 @@ from pathlib import PurePath
 from core.documents import Kind, Parsed
 from core.errors import EmptiedError, QuothError, UnreadableError, first_line
 from ingestion.readers.context import Context, Reader
+from ingestion.readers.credentials import holds_credentials, without_private_keys
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
 EXTENSIONS_BY_MODULE = {
+    "asciidoc": (".adoc", ".asciidoc"),
     "code": (
         *(".bash", ".bat", ".c", ".cc", ".cfg", ".cjs", ".conf", ".cpp", ".cs", ".css", ".dart", ".ex", ".go"),
         *(".gradle", ".graphql", ".h", ".hpp", ".hs", ".ini", ".java", ".jl", ".js", ".jsx", ".kt", ".lua", ".mjs"),
         *(".php", ".pl", ".properties", ".proto", ".ps1", ".py", ".pyi", ".r", ".rb", ".rs", ".scala", ".scss"),
-        *(".sh", ".sql", ".svelte", ".swift", ".tex", ".tf", ".toml", ".ts", ".tsx", ".vue", ".xml", ".yaml"),
-        *(".yml", ".zsh"),
+        *(".sh", ".sql", ".svelte", ".swift", ".tf", ".toml", ".ts", ".tsx", ".vue", ".yaml", ".yml", ".zsh"),
     ),
     "docx": (".docx",),
     "eml": (".eml",),
@@ -26,17 +27,26 @@ EXTENSIONS_BY_MODULE = {
     "delimited": (".csv", ".tsv"),
     "image": (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"),
     "markdown": (".markdown", ".md", ".mdx"),
+    "mbox": (".mbox",),
+    "msg": (".msg",),
+    "notebook": (".ipynb",),
     "ods": (".ods",),
+    "office": (".doc", ".odp", ".odt", ".ppt", ".rtf"),
+    "org": (".org",),
     "pdf": (".pdf",),
     "records": (".json", ".jsonl", ".ndjson"),
     "pptx": (".pptx",),
     "rst": (".rst",),
+    "subtitles": (".ass", ".srt", ".ssa", ".vtt"),
+    "tex": (".tex",),
     "text": (".log", ".text", ".txt"),
     "xls": (".xls",),
     "xlsx": (".xlsm", ".xlsx"),
+    "xml": (".xml",),
+    "zip": (".zip",),
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
-_PLAIN_MODULES = {"code", "delimited", "html", "markdown", "records", "rst", "text"}
+_PLAIN_MODULES = {"asciidoc", "code", "delimited", "html", "markdown", "org", "records", "rst", "tex", "text", "xml"}
 
 # Controls, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
@@ -59,8 +69,10 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
     if not data:
         raise no_text("The file is empty. If it should not be, copy or download it again.")
     reader: Reader = importlib.import_module(f"{__package__}.{_MODULES[_extension(name)]}").read
+    context = replace(context, warnings=[], unpacked=context.unpacked if context.depth else [])
     try:
-        parsed = _normalized(reader(data, context))
+        parsed = reader(data, context)
+        parsed = _normalized(replace(parsed, warnings=[*parsed.warnings, *context.warnings]))
     except UnreadableError:
         raise
     except QuothError as error:
@@ -73,7 +85,8 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
         ) from error
     if not parsed.blocks:
         raise no_text("No text was found in it. If it is a scan, scan it again more sharply.")
-    return parsed
+    # Such a file gets here only if it was asked for by name.
+    return parsed if holds_credentials(name, data) else without_private_keys(parsed)
 
 
 def _extension(name: str) -> str:
@@ -90,10 +103,12 @@ def _normalized(parsed: Parsed) -> Parsed:
         else:
             text = text.rstrip().lstrip("\n" if block.kind is Kind.CODE else None)
             is_blank = not text
+        if block.place.part and (part := _clean(block.place.part)) != block.place.part:
+            block = replace(block, place=replace(block.place, part=part))
         if not is_blank:
             blocks.append(block if text == block.text else replace(block, text=text))
     fields = {_clean(key): [_clean(value) for value in values] for key, values in parsed.fields.items()}
-    return Parsed(blocks, " ".join(_clean(parsed.title).split()), fields, parsed.warnings)
+    return Parsed(blocks, " ".join(_clean(parsed.title).split()), fields, list(map(_clean, parsed.warnings)))
 
 
 def _clean(text: str) -> str:

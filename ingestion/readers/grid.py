@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,6 +27,11 @@ class Merge(NamedTuple):
 class Grid:
     rows: list[Row] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+
+    def hides(self, column: int) -> bool:
+        return any(column in columns for columns in self.hidden_columns)
 
     def add(self, number: int, cells: Iterable[tuple[int, str]]) -> None:
         """Adds a row from (column, text) pairs. Empty cells and rows take no room."""
@@ -36,9 +42,10 @@ class Grid:
 def grid_blocks(grid: Grid, context: Context, sheet: str | None = None) -> Iterator[Block]:
     rows = sorted(grid.rows, key=lambda row: row.number)
     _apply_merges(rows, grid.merges)
+    rows, numbers = _shown(rows, grid)
     for table in _tables(rows, context):
         for count, (kind, text, first, last) in enumerate(_table_parts(table), 1):
-            yield Block(kind, text, Place(sheet=sheet, rows=(first, last)))
+            yield Block(kind, text, Place(sheet=sheet, rows=(numbers.get(first, first), numbers.get(last, last))))
             if count % ROWS_PER_STEP == 0:
                 context.keep_alive()
 
@@ -52,6 +59,21 @@ def _apply_merges(rows: list[Row], merges: list[Merge]) -> None:
             for row in covered:
                 row.cells.setdefault(left, text)
                 row.merged_to = {**(row.merged_to or {}), left: right}
+
+
+def _shown(rows: list[Row], grid: Grid) -> tuple[list[Row], dict[int, int]]:
+    """Numbered as they are seen, so that hidden rows leave no gap in a table, and with the sheet's own numbers."""
+    if not (grid.hidden_rows or grid.hidden_columns):
+        return rows, {}
+    hidden, hides = sorted(grid.hidden_rows), cache(grid.hides)
+    shown, numbers = [], {}
+    for row in rows:
+        above = bisect_left(hidden, row.number)
+        cells = {column: text for column, text in row.cells.items() if not hides(column)}
+        if cells and hidden[above : above + 1] != [row.number]:
+            shown.append(Row(row.number - above, cells, row.merged_to))
+            numbers[row.number - above] = row.number
+    return shown, numbers
 
 
 def _tables(rows: list[Row], context: Context) -> Iterator[list[Row]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -18,6 +18,7 @@ _LONGEST_LONE_NAME = 40
 _PERIOD = re.compile(r"(19|20)\d\d|\d{1,4}([-/.])\d\d?\2\d{1,4}([ T].*)?|(\d\d?[- ])?[A-Z][a-z]{2}[- ]\d\d(\d\d)?")
 _FIGURE = re.compile(r"[-+−(\s]*([$€£¥₹]|[A-Z]{3} )?[-(\s]*[.,]?\d[\d\s.,:'’/-]*([eE][-+]?\d+)?[%$€£¥₹)\s-]*")
 _NO_VALUE = re.compile(r"[-–—?.]+|n/?a|n\.a\.|nan|null|none|tb[acd]|unknown|#.+[!?]|#n/a", re.IGNORECASE)
+_LABELLED = re.compile(r"([^\d:?]{1,30})(?:: |：)\s*[^?]+$")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 
 
@@ -42,6 +43,22 @@ class _Shape(Enum):
     VALUE = auto()
     PERIOD = auto()  # a year or a date, which may be a value or a column's name
     NOTHING = auto()
+
+
+def is_value(text: str) -> bool:
+    return _shape(text) is _Shape.VALUE
+
+
+def is_period(text: str) -> bool:
+    return _shape(text) is _Shape.PERIOD
+
+
+def are_labels(cells: Iterable[str]) -> bool:
+    """Whether a line such as "Sample: well 3 | Lab: north" says something itself, and so names no columns."""
+    filled = [cell for cell in cells if cell.strip()]
+    labelled = [match[1] for cell in filled if (match := _LABELLED.match(cell))]
+    # Columns may be named "Cost: low" and "Cost: high".
+    return len(filled) > 1 and 2 * len(labelled) > len(filled) and len(set(labelled)) == len(labelled)
 
 
 def count_titles(rows: Sequence[Row]) -> int:
@@ -135,6 +152,8 @@ def _until_gap(rows: Sequence[Row]) -> Sequence[Row]:
 
 def _is_title(rows: Sequence[Row], width: int) -> bool:
     row, below = rows[0], rows[1:]
+    if are_labels(row.cells.values()) and any(_evidence(below[at:]) > 0 for at in range(min(len(below), 3))):
+        return True
     if len(row.cells) >= width or not below or _groups_columns(rows):
         return False
     if len(row.cells) == 1:

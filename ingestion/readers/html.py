@@ -9,7 +9,7 @@ from ingestion.readers.html_walker import leading_heading, walk
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    root = parse_html(decode(data))
+    root = parse_html(decode(data, context))
     hidden = hidden_elements(root)
     # Where a page is nothing but a list of links, that list is its content.
     blocks = walk(root, hidden | furniture(root), with_lines=True) or walk(root, hidden, with_lines=True)

@@ -9,6 +9,10 @@ _NEVER_SHOWN |= {"script", "style", "template", "title"}
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _ROLES = {"navigation", "search", "menubar", "toolbar"}
 _OUTER_ROLES = {"banner", "complementary", "contentinfo"}
+_NOTE_ROLES = {"alert", "doc-footnote", "doc-notice", "doc-tip", "note"}
+_NOTE_NAME = re.compile(
+    r"(?<![a-z])(?:admonition|callout|caution|danger|footnotes?|important|note|tip|warning)(?![a-z])"
+)
 _OUTER_NAMES = {"cookie-banner", "cookie-consent", "footer", "page-footer", "sidebar", "site-footer"}
 _LINK_LIST_NAME = re.compile(
     r"(?<![a-z])(?:breadcrumbs?|dropdown|footer|menu|nav|navbar|navbox|navigation|sidebar|skip|toc)(?![a-z])"
@@ -52,9 +56,11 @@ def _looks_like_furniture(element: Element) -> bool:
         return element.get("href", "").startswith("#") and bool(_JUMP.fullmatch(text_of(element)))
     if tag == "button":  # unless it is the question of a folded answer
         return not element.xpath("@aria-expanded or ancestor::*[self::p or self::summary or self::h2 or self::h3]")
-    if role in ("note", "doc-footnote") or "footnote" in names:
+    if role in _NOTE_ROLES or _NOTE_NAME.search(names):
         return False
-    is_outer = tag in ("aside", "footer") or role in _OUTER_ROLES or not _OUTER_NAMES.isdisjoint(names.split())
+    # Where a page does not mark its content, an <aside> may lie in the middle of it.
+    is_aside = tag == "aside" and element.xpath(f"not(../p or ../pre or ../table) and boolean(//*[{_CONTENT}])")
+    is_outer = is_aside or tag == "footer" or role in _OUTER_ROLES or not _OUTER_NAMES.isdisjoint(names.split())
     if is_outer and not element.xpath(f"ancestor::*[{_SECTION}]"):
         return True
     if tag in ("aside", "footer", "header") or (tag in ("div", "ul", "table", "td") and _LINK_LIST_NAME.search(names)):

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from lxml import etree
 
 from core.documents import Block, Kind, Place
+from ingestion.readers.html_struck import struck_elements
 from ingestion.readers.html_tables import OpenTable, whole_number
-from ingestion.readers.html_tree import Element, text_of
+from ingestion.readers.html_tree import Element
 from ingestion.readers.lines import unwrap
+from ingestion.readers.marks import STRUCK_END, STRUCK_START, check_box, raised
 from ingestion.readers.numerals import numeral
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -18,14 +20,13 @@ _BLOCK_TAG = re.compile(
     "|footer|form|h[1-6]|header|hgroup|hr|legend|li|main|menu|nav|ol|p|pre|section|summary|table|td|th|tr|ul"
 )
 _SPACED = {"button", "label", "option", "select", "text", "textarea"}
-_STRUCK = {"del", "s", "strike"}
 _BREAK = "\0"  # free for this use, because parsing removes every NUL
 _LAST_COUNTED_LINE = 65535  # libxml2 gives this number to every later line
 
 
 def walk(root: Element, skipped: Collection[Element], *, with_lines: bool = False) -> list[Block]:
     """The blocks of all but the `skipped` elements. No recursion: real pages nest deeper than Python does."""
-    walker = _Walker(with_lines)
+    walker = _Walker(with_lines, struck_elements(root))
     skipping: Element | None = None
     for event, element in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
         if event == "start":
@@ -66,6 +67,7 @@ class _List:
 @dataclass
 class _Walker:
     with_lines: bool
+    struck: Collection[Element]
     line: int = 1
     blocks: list[Block] = field(default_factory=list)
     _pieces: list[str] = field(default_factory=list)
@@ -73,6 +75,9 @@ class _Walker:
     _marker: str | None = None  # of the item whose first text is still to come
     _level: int = 0
     _preformatted: int = 0
+    _striking: int = 0  # the struck elements that are open
+    _is_in_strike: bool = False  # the pieces hold the start of a mark, and not its end
+    _raised_from: int | None = None  # the first piece of an open <sup>
     _lists: list[_List] = field(default_factory=lambda: [_List("-")])
     _tables: list[OpenTable] = field(default_factory=list)
 
@@ -80,7 +85,11 @@ class _Walker:
         if not text:
             return
         if is_shown:
-            self._pieces.append(text)
+            if self._striking and not self._is_in_strike and text.strip():
+                self._pieces += [text[: len(text) - len(text.lstrip())], STRUCK_START, text.lstrip()]
+                self._is_in_strike = True
+            else:
+                self._pieces.append(text)
             if text.strip():
                 first = self.line + text.count("\n", 0, len(text) - len(text.lstrip()))
                 self._span = (self._span[0] if self._span else first, self.line + text.rstrip().count("\n"))
@@ -88,6 +97,7 @@ class _Walker:
 
     def open(self, element: Element) -> None:
         tag = element.tag
+        self._striking += element in self.struck
         if not _BLOCK_TAG.fullmatch(tag):
             self._open_inline(element)
             return
@@ -111,9 +121,15 @@ class _Walker:
 
     def close(self, element: Element) -> None:
         tag = element.tag
+        self._striking -= element in self.struck
+        if not self._striking:
+            self._end_strike()
         if not _BLOCK_TAG.fullmatch(tag):
-            if tag in _STRUCK and text_of(element):
-                self._pieces.append("]")
+            if tag == "sup" and (start := self._raised_from) is not None:
+                self._pieces[start:] = [
+                    raised("".join(self._pieces[start:]), "".join(self._pieces[max(start - 3, 0) : start]))
+                ]
+                self._raised_from = None
             elif tag in _SPACED:
                 self._pieces.append(" ")
             return
@@ -132,8 +148,9 @@ class _Walker:
             self._tables[-1].close_cell(element, len(self.blocks))
 
     def flush(self) -> None:
+        self._end_strike()
         text, span = "".join(self._pieces), self._span
-        self._pieces, self._span = [], None
+        self._pieces, self._span, self._raised_from = [], None, None
         if not span:
             return
         place = Place(lines=span) if self.with_lines and span[1] < _LAST_COUNTED_LINE else Place()
@@ -149,6 +166,12 @@ class _Walker:
         self._marker = None
         self.blocks.append(block)
 
+    def _end_strike(self) -> None:
+        if self._is_in_strike:
+            last = self._pieces.pop()
+            self._pieces += [last.rstrip(), STRUCK_END, last[len(last.rstrip()) :]]
+            self._is_in_strike = False
+
     def _end_block(self, tag: str) -> None:
         if not (self._preformatted and tag in ("div", "p")):
             self.flush()
@@ -163,13 +186,10 @@ class _Walker:
             # One letter is a drop capital, and part of the word after it.
             self.add(description if len(description) == 1 else f" {description} ")
         elif tag == "input" and element.get("type") in ("checkbox", "radio"):
-            self._pieces.append("☐ " if element.get("checked") is None else "☒ ")
+            self._pieces.append(f"{check_box(element.get('checked') is not None)} ")
         elif tag == "input" and element.get("type", "text") in ("text", "number", "date", "email", "tel"):
             self.add(f" {element.get('value', '')} ")
-        elif tag in _STRUCK and text_of(element):
-            self._pieces.append("[struck out: ")
-        elif tag == "sup" and self._pieces and self._pieces[-1][-1:].isdigit():
-            if re.match(r"[-−+]?\d", text_of(element)):
-                self._pieces.append("^")  # or ten to the sixth would read 106
+        elif tag == "sup":
+            self._raised_from = len(self._pieces)
         elif tag in _SPACED:
             self._pieces.append(" ")

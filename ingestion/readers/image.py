@@ -7,19 +7,18 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from core.documents import Parsed, Place
 from core.errors import UnreadableError, first_line
-from ingestion.readers import pdf
 from ingestion.readers.context import Context
+from ingestion.readers.pdf.notes import Note, Notes
 from ingestion.readers.pdf.ocr import DPI
-from ingestion.readers.pdf.reader import describe_unread
+from ingestion.readers.pdf.reader import read_noting
+from ingestion.readers.pictures import FORMATS, as_grey
 
-# Pillow would hand some other formats, such as EPS, to outside programs.
-_FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP")
 _SMALL_SIDE = 1600  # pixels; the letters of a smaller picture are read better at twice their size
 
 
 def read(data: bytes, context: Context) -> Parsed:
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             return _read_frames(image, context)
     except UnidentifiedImageError as error:
         raise UnreadableError("It is not an image. Give it the extension of its real format.") from error
@@ -31,7 +30,7 @@ def read(data: bytes, context: Context) -> Parsed:
 
 def page_as_pdf(data: bytes, page: int) -> bytes:
     """One frame of a picture, as `read` saw it."""
-    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+    with Image.open(io.BytesIO(data), formats=FORMATS) as image:
         image.seek(page - 1)
         return _as_pdf(image)
 
@@ -43,18 +42,18 @@ def _read_frames(image: Image.Image, context: Context) -> Parsed:
         raise UnreadableError(
             f"It has {count:,} pages, and the limit is {context.max_pages:,}. Split it or raise the limit."
         )
-    blocks, unread = [], []
+    blocks, notes = [], Notes()
     for page, frame in zip(range(1, count + 1), ImageSequence.Iterator(image), strict=False):
-        parsed = pdf.read(_as_pdf(frame), context)
+        parsed = read_noting(_as_pdf(frame), context, own := Notes())
         place = Place(page=page if count > 1 else None)
         blocks.extend([replace(block, place=place) for block in parsed.blocks])
-        if parsed.warnings:
-            unread.append(page)
-    return Parsed(blocks, warnings=[describe_unread(unread)] if unread else [])
+        for note in own.pages.keys() - {Note.SCANNED}:  # which goes without saying
+            notes.add(note, page)
+    return Parsed(blocks, warnings=notes.warnings())
 
 
 def _as_pdf(frame: Image.Image) -> bytes:
-    picture = _grey(ImageOps.exif_transpose(frame))
+    picture = as_grey(ImageOps.exif_transpose(frame))
     # A fax has half as many dots down the page as across it.
     across, down = map(float, frame.info.get("dpi", (1, 1)))
     if across > 1.5 * down > 0:
@@ -62,12 +61,3 @@ def _as_pdf(frame: Image.Image) -> bytes:
     output = io.BytesIO()
     picture.save(output, "PDF", resolution=DPI / 2 if max(picture.size) < _SMALL_SIDE else DPI, quality=95)
     return output.getvalue()
-
-
-def _grey(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
-        return picture.convert("I").point(lambda value: value / 256).convert("L")
-    if picture.has_transparency_data:
-        paper = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    return picture.convert("L")

@@ -1,5 +1,6 @@
 """Markdown, as the reader of its rendered page sees it."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,10 +14,11 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.front_matter import split_front_matter
 from ingestion.readers.lines import unwrap
-from ingestion.readers.markdown_html import html_text, opens_block, table_blocks, tag_text
+from ingestion.readers.markdown_html import html_blocks, opens_block
+from ingestion.readers.marks import struck
 
-_HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^>]*>(?:(?!</h\1>).)*</h\1>\s*", re.DOTALL | re.I)
-_SOFT_BREAK = "\0"  # free for this use, because `read` removes every NUL
+_LONE_STRIKE = re.compile(r"<(/?)(?:del|s|strike)>", re.I)
+_SOFT_BREAK = "\0"  # free for this use, because `markdown_blocks` removes every NUL
 
 
 def _real_html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -32,16 +34,22 @@ _PARSER.block.ruler.at("html_block", _real_html_block, {"alt": ["paragraph", "re
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    fields, text = split_front_matter(decode(data).replace("\0", ""))
-    blocks = [block for block in _blocks(_PARSER.parse(text), text.split("\n")) if block.text.strip()]
+    fields, text = split_front_matter(decode(data, context))
+    blocks = markdown_blocks(text)
     stated = next((values[0] for key, values in fields.items() if key.lower() == "title"), "")
     leading = blocks[0].text if blocks and blocks[0].level == 1 else ""
     return Parsed(blocks, stated or leading, fields)
 
 
+def markdown_blocks(text: str) -> list[Block]:
+    text = text.replace("\0", "")
+    return [block for block in _blocks(_PARSER.parse(text), text.split("\n")) if block.text.strip()]
+
+
 def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
     next_numbers: list[int | None] = []  # of each open list; None for bullets
     marker = ""  # of the item whose first text is still to come
+    is_struck = False  # between tags that stand in paragraphs of their own
     for index, token in enumerate(tokens):
         match token.type:
             case "bullet_list_open":
@@ -59,18 +67,17 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             case "heading_open":
                 text = " ".join(_inline_text(tokens[index + 1]).split())
                 yield Block(Kind.HEADING, text, _place(token), level=int(token.tag[1]))
+            case "paragraph_open" if lone := _LONE_STRIKE.fullmatch(tokens[index + 1].content):
+                is_struck = not lone[1]
             case "paragraph_open":
                 if text := _inline_text(tokens[index + 1]):
+                    text = struck(text) if is_struck else text
                     yield Block(Kind.ITEM if marker else Kind.PARAGRAPH, marker + text, _place(token))
                     marker = ""
             case "fence" | "code_block":
                 yield Block(Kind.CODE, token.content, _place(token))
-            case "html_block" if token.map and (table := table_blocks(token.content, token.map[0] + 1)):
-                yield from table
-            case "html_block":
-                heading = _HTML_HEADING.fullmatch(token.content)
-                kind, level = (Kind.HEADING, int(heading[1])) if heading else (Kind.PARAGRAPH, 0)
-                yield Block(kind, html_text(token.content), _place(token), level)
+            case "html_block" if token.map:
+                yield from html_blocks(token.content, token.map[0] + 1)
             case "tr_open":
                 kind = Kind.COLUMNS if tokens[index - 1].type == "thead_open" else Kind.ROW
                 yield Block(kind, join_cells(_cells(tokens, index, lines)), _place(token))
@@ -94,20 +101,25 @@ def _place(token: Token) -> Place:
 
 
 def _inline_text(inline: Token) -> str:
-    lines = "".join(_pieces(inline.children or [])).split("\n")
+    tokens = inline.children or []
+    if any(token.type in ("html_inline", "s_open") for token in tokens):
+        return "\n".join(block.text for block in html_blocks("".join(_pieces(tokens, as_html=True)), 1))
+    lines = "".join(_pieces(tokens, as_html=False)).split("\n")
     return "\n".join(filter(None, (" ".join(unwrap(line.split(_SOFT_BREAK)).split()) for line in lines)))
 
 
-def _pieces(tokens: Sequence[Token]) -> Iterator[str]:
+def _pieces(tokens: Sequence[Token], *, as_html: bool) -> Iterator[str]:
     for token in tokens:
         match token.type:
             case "text" | "text_special" | "code_inline":
-                yield token.content
+                yield html.escape(token.content) if as_html else token.content
             case "softbreak":
-                yield _SOFT_BREAK
+                yield "\n" if as_html else _SOFT_BREAK
             case "hardbreak":
-                yield "\n"
+                yield "<br>" if as_html else "\n"
             case "image":
-                yield from _pieces(token.children or [])
+                yield from _pieces(token.children or [], as_html=as_html)
+            case "s_open" | "s_close":
+                yield "<strike>" if token.nesting > 0 else "</strike>"
             case "html_inline":
-                yield tag_text(token.content)
+                yield token.content

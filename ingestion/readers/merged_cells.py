@@ -1,10 +1,16 @@
 """Lays out a table whose cells may span rows and columns, so that every value stays under its column's name."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from core.documents import Block, Kind, Place, join_cells
+from ingestion.readers.grid_headers import are_labels, is_period, is_value
 
+_CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")
+_ENDING = re.compile(r"\)%?|%\)?")
+_MOST_LEVELS = 3
 _WIDEST_SPAN = 1000  # HTML's own limit
 
 
@@ -25,11 +31,16 @@ class Row:
 def table_blocks(rows: Sequence[Row]) -> Iterator[Block]:
     """Title rows as paragraphs, then COLUMNS unless the table names its rows instead, then each ROW."""
     grid = [(cells, row.place) for cells, row in zip(_spread(rows), rows, strict=True) if _has_text(cells)]
+    grid = list(zip(_tidied([cells for cells, _ in grid]), (place for _, place in grid), strict=True))
     width = max((len(cells) for cells, _ in grid), default=0)
-    while width > 1 and grid and all(cell is grid[0][0][0] for cell in grid[0][0]) and len(grid[0][0]) in (1, width):
+    while width > 1 and grid and _is_title(grid[0][0], width, [cells for cells, _ in grid[1:3]]):
         cells, place = grid.pop(0)
-        yield Block(Kind.PARAGRAPH, cells[0].text, place)
+        yield Block(Kind.PARAGRAPH, "\n".join(filter(None, dict.fromkeys(cell.text for cell in cells))), place)
     depth = _header_depth([cells for cells, _ in grid])
+    while 0 < depth < min(_MOST_LEVELS, len(grid) - 1) and _goes_on(
+        *(cells for cells, _ in grid[depth - 1 : depth + 3])
+    ):
+        depth += 1
     if depth:
         above = [[cells[at].text for cells, _ in grid[:depth] if at < len(cells)] for at in range(width)]
         first, last = grid[0][1], grid[depth - 1][1]
@@ -55,6 +66,52 @@ def _spread(rows: Sequence[Row]) -> Iterator[list[Cell]]:
         cells = [hanging[at][0] if at in hanging else Cell("") for at in range(max(hanging, default=-1) + 1)]
         # People write colspan="100" to mean the whole row.
         yield cells[:1] if cells and all(cell is cells[0] for cell in cells) else cells
+
+
+def _tidied(grid: list[list[Cell]]) -> list[list[Cell]]:
+    """Accounts give "$" and ")" cells of their own, and set their columns apart with empty ones."""
+    width = max(map(len, grid), default=0)
+    rows = [cells + [Cell("")] * (width - len(cells)) for cells in grid if len(cells) > 1]
+    if not any([_attach_signs(cells) for cells in rows]):  # noqa: C419 - each row is changed
+        return grid
+    for at in range(1, width):
+        at -= width - len(rows[0])
+        if all(cells[at] is cells[at - 1] or not (cells[at].text and cells[at - 1].text) for cells in rows):
+            for cells in rows:
+                cells[at - 1 : at + 1] = [cells[at - 1] if cells[at - 1].text else cells[at]]
+    tidy = iter(rows)
+    return [next(tidy) if len(cells) > 1 else cells for cells in grid]
+
+
+def _attach_signs(cells: list[Cell]) -> bool:
+    before = list(cells)
+    filled = [at for at, cell in enumerate(cells) if cell.text and not (at and cell is cells[at - 1])]
+    for left, right in pairwise(filled):
+        first, second = cells[left], cells[right]
+        is_ending = _ENDING.fullmatch(second.text) and first.text.rstrip(")")[-1:].isdigit()
+        if is_ending or (left and _CURRENCY.fullmatch(first.text) and not second.text[0].isalpha()):
+            joined = replace(first, text=first.text + second.text)
+            cells[:] = [joined if cell is first or cell is second else cell for cell in cells]
+    return cells != before
+
+
+def _is_title(cells: list[Cell], width: int, below: list[list[Cell]]) -> bool:
+    if all(cell is cells[0] for cell in cells) and len(cells) in (1, width):
+        return True
+    is_over_names = len(below) > 1 and not any(is_value(cell.text) for cell in below[0])
+    return is_over_names and are_labels(dict.fromkeys(cell.text for cell in cells))
+
+
+def _goes_on(names: list[Cell], following: list[Cell], *body: list[Cell]) -> bool:
+    """Whether the following row tells apart columns that have one name so far, or none, as years do."""
+    above, own = ([cell.text for cell in cells[1:]] for cells in (names, following))
+    if len(set(filter(None, own))) <= len(set(filter(None, above))) and len(set(own)) == len(own):
+        return False
+    is_open = len(set(filter(None, above))) < len(above)
+    has_figures = any(is_value(cell.text) for cells in body for cell in cells[1:])
+    is_grouped = any(cell.text and cell is after for cell, after in pairwise(names[1:]))
+    are_names = all(text and not is_value(text) and (is_grouped or is_period(text)) for text in own)
+    return bool(own) and is_open and has_figures and are_names
 
 
 def _has_text(cells: list[Cell]) -> bool:

@@ -1,5 +1,6 @@
 """OpenDocument spreadsheets, which store each cell's text as it was displayed."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from typing import IO
@@ -12,6 +13,7 @@ from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
 from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.marks import raised, struck
 from ingestion.readers.workbook import Sheet, parse_sheets
 
 _OFFICE, _STYLE, _TABLE, _TEXT = (
@@ -40,25 +42,35 @@ def read(data: bytes, context: Context) -> Parsed:
 
 
 def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
-    hidden_styles = set()
-    sheet, row, room = Sheet(""), 1, context.max_unpacked_bytes
-    tags = (f"{_STYLE}table-properties", f"{_TABLE}table", f"{_TABLE}table-row", f"{_TABLE}shapes")
+    hidden_styles, marks = set(), dict[str, str]()
+    sheet, row, column, room = Sheet(""), 1, 1, context.max_unpacked_bytes
+    tags: tuple[str, ...] = (f"{_STYLE}table-properties", f"{_TABLE}table", f"{_TABLE}table-row", f"{_TABLE}shapes")
+    tags += (f"{_TABLE}table-column", f"{_STYLE}text-properties")
     for count, (_, element) in enumerate(etree.iterparse(content, tag=tags, resolve_entities=False), 1):
         if element.tag == f"{_TABLE}table-row":
-            cells = _cells(element, row, sheet, room)
+            cells = _cells(element, row, sheet, room, marks)
             repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
             room -= repeats * sum(len(text) + _BYTES_PER_CELL for _, text in cells)
             _check_room(room)
             for number in range(row, row + repeats) if cells else ():
                 sheet.grid.add(number, cells)
+                sheet.grid.hidden_rows += [number] * _is_hidden(element)
             row += repeats
             element.clear()
+        elif element.tag == f"{_TABLE}table-column":
+            columns = range(column, column := column + int(element.get(f"{_TABLE}number-columns-repeated", 1)))
+            sheet.grid.hidden_columns += [columns] * _is_hidden(element)
+        elif element.tag == f"{_STYLE}text-properties":
+            if element.get(f"{_STYLE}text-line-through-style", "none") != "none":
+                marks[element.getparent().get(f"{_STYLE}name")] = "struck"
+            elif re.match("super|[1-9]", element.get(f"{_STYLE}text-position", "")):
+                marks[element.getparent().get(f"{_STYLE}name")] = "raised"
         elif element.tag == f"{_TABLE}table":
             sheet.name = element.get(f"{_TABLE}name", "")
             sheet.is_hidden = element.get(f"{_TABLE}style-name") in hidden_styles
             element.clear()
             yield sheet
-            sheet, row = Sheet(""), 1
+            sheet, row, column = Sheet(""), 1, 1
         elif element.tag == f"{_TABLE}shapes":
             sheet.text_boxes += map(_text_inside, element)
         elif element.get(f"{_TABLE}display") == "false":
@@ -67,7 +79,12 @@ def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
             context.keep_alive()
 
 
-def _cells(element: etree._Element, row: int, sheet: Sheet, room: int) -> list[tuple[int, str]]:
+def _is_hidden(element: etree._Element) -> bool:
+    """Not by a filter, which is only a way of looking at a table."""
+    return element.get(f"{_TABLE}visibility") == "collapse"
+
+
+def _cells(element: etree._Element, row: int, sheet: Sheet, room: int, marks: dict[str, str]) -> list[tuple[int, str]]:
     """The row's (column, text) pairs. Its merges, comments and unsaved formulas are noted on the sheet."""
     cells: list[tuple[int, str]] = []
     column = 1
@@ -77,12 +94,13 @@ def _cells(element: etree._Element, row: int, sheet: Sheet, room: int) -> list[t
             paragraphs = []
             for child in cell:
                 if child.tag in _PARAGRAPHS:
-                    paragraphs.append(_text(child))
+                    paragraphs.append(_text(child, marks))
                 elif child.tag == f"{_OFFICE}annotation":
                     sheet.comments.append((row, column, _text_inside(child)))
                 else:
                     sheet.text_boxes.append(_text_inside(child))
             if text := "\n".join(paragraphs) if paragraphs else next(filter(None, map(cell.get, _VALUES)), ""):
+                text = struck(text) if marks.get(cell.get(f"{_TABLE}style-name", "")) == "struck" else text
                 _check_room(room - (len(cells) + repeats) * _BYTES_PER_CELL)
                 cells += [(column + offset, text) for offset in range(repeats)]
             elif cell.get(f"{_TABLE}formula") and not paragraphs and not cell.get(f"{_OFFICE}value-type"):
@@ -103,9 +121,12 @@ def _check_room(room: int) -> None:
 
 
 def _text_inside(element: etree._Element) -> str:
-    return "\n".join(map(_text, element.iter(*_PARAGRAPHS)))
+    return "\n".join(_text(paragraph, {}) for paragraph in element.iter(*_PARAGRAPHS))
 
 
-def _text(element: etree._Element) -> str:
-    inner = ((_SPACES.get(child.tag) or _text(child)) + (child.tail or "") for child in element)
-    return (element.text or "") + "".join(inner)
+def _text(element: etree._Element, marks: dict[str, str]) -> str:
+    text = element.text or ""
+    for child in element:
+        words, mark = _SPACES.get(child.tag) or _text(child, marks), marks.get(child.get(f"{_TEXT}style-name", ""))
+        text += (struck(words) if mark == "struck" else raised(words, text) if mark else words) + (child.tail or "")
+    return text

@@ -13,6 +13,7 @@ from ingestion.readers.context import Context
 from ingestion.readers.html_tree import Element
 from ingestion.readers.merged_cells import Cell, Row, table_blocks
 from ingestion.readers.numerals import numeral
+from ingestion.readers.pictures import note_pictures
 from ingestion.readers.pptx_charts import chart_blocks
 from ingestion.readers.zipped_xml import paragraph_texts, parse_xml
 
@@ -25,6 +26,7 @@ def read(data: bytes, context: Context) -> Parsed:
     with open_archive(data, context, "PowerPoint presentation") as archive:
         if "ppt/presentation.xml" not in archive.namelist():
             raise UnreadableError("It is no presentation, whatever its name says. Give it the right extension.")
+        note_pictures(archive, context)
     slides = Presentation(io.BytesIO(data)).slides
     if len(slides) > context.max_pages:
         raise UnreadableError(f"It has more than {context.max_pages} slides. Split it, or raise ingest.max_pages.")

@@ -20,7 +20,8 @@ _PUNCTUATION = re.compile(r"[\s,:]*")
 _MOST_NESTED_CHARACTERS = 1500  # a record with more than this in its objects and lists of objects is split
 _MOST_FIELDS = 200  # of one block; an object with more is a dictionary, not a record
 _NAMING_KEYS = ("id", "name", "title")
-_LONGEST_NAME = 120
+_LONGEST_NAME = _LONGEST_PATH = 120
+_MOST_NAMES = 4  # the outermost and the innermost
 _BLOCKS_PER_STEP = 5000
 
 
@@ -32,7 +33,7 @@ class _Node(NamedTuple):
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    text = decode(data)
+    text = decode(data, context)
     bad_lines: list[int] = []
     try:
         records = list(_values(text))
@@ -121,6 +122,7 @@ def _blocks(text: str, node: _Node, names: list[str]) -> Iterator[Block]:
         and isinstance(member.value, str)
         and len(member.value) <= _LONGEST_NAME
     ]
+    del names[_MOST_NAMES // 2 : -_MOST_NAMES // 2]
     for member in members:
         if _is_nested(member.value):
             yield from _blocks(text, member, names)
@@ -145,6 +147,8 @@ def _is_nested(value: _Value) -> bool:
 
 
 def _children(path: str, value: _Value) -> list[tuple[str, _Value]]:
+    if len(path) > _LONGEST_PATH:  # or each field of a deep record would repeat it
+        path = f"{path[: _LONGEST_PATH // 3]}…{path[-_LONGEST_PATH // 2 :]}"
     if isinstance(value, tuple):
         return [(f"{path}.{key}" if path else key, child) for key, child in value]
     return [(f"{path}[{index}]", child) for index, child in enumerate(value)] if isinstance(value, list) else []

@@ -18,7 +18,7 @@ _FALSE_BREAKS = dict.fromkeys(map(ord, "\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"), 
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    blocks = list(_blocks(parse_rst(decode(data).translate(_FALSE_BREAKS)), 0))
+    blocks = list(_blocks(parse_rst(decode(data, context).translate(_FALSE_BREAKS)), 0))
     return Parsed(blocks, blocks[0].text if blocks and blocks[0].level == 1 else "")
 
 

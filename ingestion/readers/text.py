@@ -30,7 +30,7 @@ _FULL_LINE = 0.8
 
 def read(data: bytes, context: Context) -> Parsed:
     # A log full of colour codes would pass for binary data.
-    lines = decode(_TERMINAL_COLOUR.sub(b"", data)).split("\n")
+    lines = decode(_TERMINAL_COLOUR.sub(b"", data), context).split("\n")
     blocks: list[Block] = []
     for has_text, numbered in groupby(enumerate(lines, 1), key=lambda pair: bool(pair[1].strip())):
         if has_text:
@@ -50,7 +50,8 @@ def _blocks(lines: list[str], first: int) -> Iterator[Block]:
         text = _join(lines[start:end])
         if marker := _MARKER.match(text):
             prefix = f"{marker['number']}. " if marker["number"] else "- "
-            yield Block(Kind.ITEM, prefix + text[marker.end() :], place)
+            # A plus may be a sign, or mark an addition or an advantage.
+            yield Block(Kind.ITEM, text if marker[0].strip() == "+" else prefix + text[marker.end() :], place)
         else:
             yield Block(Kind.PARAGRAPH, text, place)
 

@@ -32,8 +32,14 @@ def parse_sheets(sheets: Iterable[Sheet], context: Context) -> Parsed:
                 f'Formulas have no saved value in sheet "{sheet.name}", {cells}. '
                 "Recalculate the file in a spreadsheet program and save it."
             )
+        if hidden := _hidden(sheet.grid):
+            warnings.append(
+                f'In sheet "{sheet.name}", what is hidden was left out: {hidden}. Unhide it to have it read.'
+            )
         content = list(grid_blocks(sheet.grid, context, sheet.name))
         for row, column, text in sheet.comments:
+            if row in sheet.grid.hidden_rows or sheet.grid.hides(column):
+                continue
             place = Place(sheet=sheet.name, rows=(row, row))
             content.append(Block(Kind.PARAGRAPH, f"Comment on {_cell_name(row, column)}: {text}", place))
         content += [Block(Kind.PARAGRAPH, text, Place(sheet=sheet.name)) for text in sheet.text_boxes if text.strip()]
@@ -45,7 +51,15 @@ def parse_sheets(sheets: Iterable[Sheet], context: Context) -> Parsed:
     return Parsed(blocks, warnings=warnings)
 
 
-def _cell_name(row: int, column: int) -> str:
+def _hidden(grid: Grid) -> str:
+    """The hidden rows and columns that hold anything."""
+    rows = sorted({row.number for row in grid.rows}.intersection(grid.hidden_rows))
+    filled = {column for row in grid.rows for column in row.cells} if grid.hidden_columns else set()
+    columns = [_cell_name("", column) for column in sorted(filter(grid.hides, filled))]
+    return "; ".join(some_of(noun, places) for noun, places in (("row", rows), ("column", columns)) if places)
+
+
+def _cell_name(row: int | str, column: int) -> str:
     letters = ""
     while column:
         column, letter = divmod(column - 1, 26)

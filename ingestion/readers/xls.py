@@ -7,12 +7,14 @@ import xlrd
 
 from core.documents import Parsed
 from core.errors import UnreadableError
+from ingestion.readers.archives import COMPOUND_FILE
 from ingestion.readers.context import Context
 from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.marks import struck
 from ingestion.readers.number_formats import BUILT_IN_FORMATS, show_number
 from ingestion.readers.workbook import Sheet, parse_sheets
 
-_SIGNATURES = (b"\xd0\xcf\x11\xe0", b"\x09")  # a compound file, or the bare records of the oldest versions
+_SIGNATURES = (COMPOUND_FILE, b"\x09")  # a compound file, or the bare records of the oldest versions
 _REGIONAL_DATES = (14, 22)
 
 
@@ -38,15 +40,23 @@ def _sheets(book: xlrd.Book, context: Context) -> Iterator[Sheet]:
         if entry.format_str and key not in _REGIONAL_DATES
     }
     formats = {index: codes.get(style.format_key, "General") for index, style in enumerate(book.xf_list)}
+    struck_fonts = {font.font_index for font in book.font_list if font.struck_out}
+    struck_styles = {index for index, style in enumerate(book.xf_list) if style.font_index in struck_fonts}
     for source in book.sheets():
         sheet = Sheet(source.name, is_hidden=bool(source.visibility))
         for index in range(0 if sheet.is_hidden else source.nrows):
             cells = (_shown(cell, formats.get(cell.xf_index or 0, "General"), book) for cell in source.row(index))
-            sheet.grid.add(index + 1, enumerate(cells, 1))
+            pairs = zip(cells, source.row(index), strict=True)
+            texts = (struck(text) if cell.xf_index in struck_styles else text for text, cell in pairs)
+            sheet.grid.add(index + 1, enumerate(texts, 1))
             if index % ROWS_PER_STEP == 0:
                 context.keep_alive()
         sheet.grid.merges = [
             Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
+        ]
+        sheet.grid.hidden_rows = [index + 1 for index, row in source.rowinfo_map.items() if row.hidden]
+        sheet.grid.hidden_columns = [
+            range(at + 1, at + 2) for at, column in source.colinfo_map.items() if column.hidden
         ]
         sheet.comments = [(row + 1, column + 1, note.text) for (row, column), note in source.cell_note_map.items()]
         yield sheet

@@ -17,7 +17,8 @@ from core.documents import Parsed
 from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
-from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.grid import ROWS_PER_STEP, Grid, Merge
+from ingestion.readers.marks import raised, struck
 from ingestion.readers.number_formats import BUILT_IN_FORMATS, show_number
 from ingestion.readers.workbook import Sheet, parse_sheets
 
@@ -43,7 +44,9 @@ class _Workbook:
         self._root = self._tree(self._path)
         self._counts_from_1904 = self._has_flag("workbookPr", "date1904")
         self._is_uncalculated = self._has_flag("calcPr", "fullCalcOnLoad")
-        self._formats = [code for path in self._related(self._path, "styles").values() for code in self._codes(path)]
+        styles = [self._tree(path) for path in self._related(self._path, "styles").values()]
+        self._formats = [code for part in styles for code in _codes(part)]
+        self._struck_styles = {style for part in styles for style in _struck_styles(part)}
         self._strings = [
             _rich_text(item)
             for path in self._related(self._path, "sharedStrings").values()
@@ -62,20 +65,24 @@ class _Workbook:
 
     def _read_cells(self, path: str, sheet: Sheet) -> None:
         row = 0
-        for element in self._stream(path, "{*}row", "{*}mergeCell"):
-            if span := element.get("ref"):
-                first, _, last = span.partition(":")
-                sheet.grid.merges.append(Merge(*_position(first), *_position(last or first)))
+        for element in self._stream(path, "{*}row", "{*}mergeCell", "{*}col", "{*}autoFilter"):
+            if not element.tag.endswith("}row"):
+                _note_layout(element, sheet.grid)
                 continue
             row, column, cells = int(element.get("r", row + 1)), 0, []
+            if element.get("hidden") in _TRUE:
+                sheet.grid.hidden_rows.append(row)
             for cell in element.iterchildren("{*}c"):
                 name = cell.get("r")
                 column = _column(name.rstrip("0123456789")) if name else column + 1
                 if (text := self._shown(cell)) is None:
                     sheet.unsaved_formulas.append((row, column))
                 else:
-                    cells.append((column, text))
+                    cells.append((column, struck(text) if cell.get("s") in self._struck_styles else text))
             sheet.grid.add(row, cells)
+        for table in self._related(path, "/table").values():
+            for element in self._tree(table).iterfind("{*}autoFilter"):
+                _note_layout(element, sheet.grid)
 
     def _shown(self, cell: etree._Element) -> str | None:
         """None for a formula that was never calculated."""
@@ -118,15 +125,6 @@ class _Workbook:
             for box in self._tree(part).iterfind(".//{*}txBody"):
                 sheet.text_boxes.append("\n".join(map(_rich_text, box.iterfind("{*}p"))))
 
-    def _codes(self, path: str) -> list[str]:
-        """The number format of each cell style."""
-        styles = self._tree(path)
-        codes = BUILT_IN_FORMATS | {
-            int(entry.get("numFmtId", 0)): entry.get("formatCode", "")
-            for entry in styles.iterfind("{*}numFmts/{*}numFmt")
-        }
-        return [codes.get(int(style.get("numFmtId", 0)), "General") for style in styles.iterfind("{*}cellXfs/{*}xf")]
-
     def _has_flag(self, tag: str, flag: str) -> bool:
         return any(element.get(flag) in _TRUE for element in self._root.iterfind("{*}" + tag))
 
@@ -157,12 +155,47 @@ class _Workbook:
                     self._context.keep_alive()
 
 
+def _note_layout(element: etree._Element, grid: Grid) -> None:
+    first, _, last = element.get("ref", "").partition(":")
+    area = Merge(*_position(first), *_position(last or first))
+    if element.tag.endswith("}mergeCell"):
+        grid.merges.append(area)
+    elif element.get("hidden") in _TRUE:
+        grid.hidden_columns.append(range(int(element.get("min", 0)), int(element.get("max", 0)) + 1))
+    elif element.find("{*}filterColumn/*") is not None:  # a filter is only a way of looking at a table
+        grid.hidden_rows = [row for row in grid.hidden_rows if not area.top <= row <= area.bottom]
+
+
+def _codes(styles: etree._Element) -> list[str]:
+    """The number format of each cell style."""
+    codes = BUILT_IN_FORMATS | {
+        int(entry.get("numFmtId", 0)): entry.get("formatCode", "") for entry in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    return [codes.get(int(style.get("numFmtId", 0)), "General") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+
+
+def _struck_styles(styles: etree._Element) -> list[str]:
+    fonts = {str(number) for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")) if _strikes(font)}
+    return [
+        str(number) for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")) if style.get("fontId") in fonts
+    ]
+
+
+def _strikes(font: etree._Element) -> bool:
+    return any(mark.get("val", "1") in _TRUE for mark in font.iterfind("{*}strike"))
+
+
 def _rich_text(element: etree._Element) -> str:
     """Without the phonetic guides that Japanese text carries beside its runs."""
     etree.strip_elements(element, "{*}rPh")
-    return _unescaped(
-        "".join("\n" if run.tag.endswith("br") else run.text or "" for run in element.iter("{*}t", "{*}br"))
-    )
+    text = ""
+    for run in element.iter("{*}t", "{*}br"):
+        words = "\n" if run.tag.endswith("br") else run.text or ""
+        if (font := run.getprevious()) is not None:
+            words = raised(words, text) if font.find("{*}vertAlign[@val='superscript']") is not None else words
+            words = struck(words) if _strikes(font) else words
+        text += words
+    return _unescaped(text)
 
 
 def _unescaped(text: str) -> str:

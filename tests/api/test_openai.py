@@ -67,7 +67,7 @@ def test_a_decline_a_cut_and_a_failure_are_told(site, client):
     assert (cut.finish_reason, "broke off" in cut.message.content) == ("length", True)
     site.llm.say(Reply("Wrong key sk-never-shown", status=401))
     for stream in (False, True):
-        with pytest.raises(openai.InternalServerError, match=r"502.*\(Wrong key …\). Check llm.api_key"):
+        with pytest.raises(openai.InternalServerError, match=r"502.*\(Wrong key \*\*\*\). Check llm.api_key"):
             client.chat.completions.create(model="default", messages=ASKED, stream=stream)
 
 

@@ -209,3 +209,25 @@ def test_a_full_server_refuses_at_once_and_still_reports(site):
     assert samples["quoth_requests_total", "none", "429"] >= 1
     assert samples["quoth_requests_total", "health", "200"] >= 1
     assert samples["quoth_documents", "default"] == 3
+
+
+def test_bodies_that_never_come_keep_nobody_out(site):
+    stalled = [http.client.HTTPConnection(urlsplit(site.address).netloc, timeout=60) for _ in range(8)]
+    headers = {"Authorization": f"Bearer {site.secrets['reader']}", "Content-Length": 100}
+    for connection in stalled:
+        connection.request("POST", "/api/search", b"{", headers)
+        time.sleep(0.05)
+    assert site.call("POST", "/api/search", json={"query": "pump"}).status_code == 200
+    for connection in stalled:
+        connection.close()
+
+
+def test_an_upload_is_told_what_became_of_it(site):
+    def send(text, query=""):
+        path, files = f"/api/documents?collection=twins{query}", {"file": ("a.txt", text)}
+        return site.call("POST", path, "admin", files=files).json()["files"]
+
+    assert send(b"One.") == [{"name": "a.txt", "source": "uploads/a.txt", "outcome": "added"}]
+    assert send(b"Two.") == [{"name": "a.txt", "source": "uploads/a (2).txt", "outcome": "renamed"}]
+    assert send(b"Three.", "&replace=true") == [{"name": "a.txt", "source": "uploads/a.txt", "outcome": "replaced"}]
+    settle(site, "twins")

@@ -39,3 +39,16 @@ def test_an_unknown_variable_is_an_error(monkeypatch):
     monkeypatch.setenv("QUOTH_LLM_MODEL", "x")
     with pytest.raises(UsageError, match="Did you mean QUOTH_LLM__MODEL"):
         load_settings()
+
+
+def test_the_variables_that_kubernetes_sets_for_a_service_are_ignored(monkeypatch, caplog):
+    for name in ("QUOTH_PORT", "QUOTH_SERVICE_HOST", "QUOTH_PORT_8501_TCP_ADDR", "QUOTH_QDRANT_PORT"):
+        monkeypatch.setenv(name, "tcp://10.0.0.1:8501")
+    assert (load_settings().qdrant.url, caplog.text) == (None, "")
+
+
+def test_encodings_are_listed_with_commas_and_checked(monkeypatch):
+    monkeypatch.setenv("QUOTH_INGEST__ENCODINGS", "Windows-1250, koi8-r")
+    assert load_settings().ingest.encodings == ("cp1250", "koi8-r")
+    with pytest.raises(UsageError, match="klingon is no encoding"):
+        load_settings(ingest={"encodings": ["klingon"]})

@@ -215,3 +215,20 @@ def test_a_slow_reopening_earns_a_turn_before_the_lease_passes_on(tmp_path):
     waiting.join()
     job.release()
     assert events == ["chat searches", "chat closes", "job writes", "job closes"]
+
+
+def test_an_index_that_has_lost_a_segment_is_built_again(open_quoth, docs, home, caplog):
+    with open_quoth() as quoth:
+        quoth.ingest(write(docs, {"a.txt": "The pump is blue."}))
+    for part in (*home.glob("indexes/*/shard-*/segments/*"), *home.glob("indexes/*/shard-*/wal")):
+        shutil.rmtree(part)  # with its log, from which Edge would mend so small a loss
+    assert found(open_quoth(), "pump") == ["docs/a.txt"]
+    assert "part of it is missing" in caplog.text
+
+
+def test_searches_go_on_after_a_removal_on_a_full_disk(quoth, docs, monkeypatch):
+    quoth.ingest(write(docs, {"a.txt": "The pump is blue.", "b.txt": "The pump is secret."}))
+    usage = shutil.disk_usage(docs)._replace(free=5_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    quoth.remove("b.txt")
+    assert found(quoth, "pump", mode="hybrid") == ["docs/a.txt"]

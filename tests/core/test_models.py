@@ -79,3 +79,20 @@ def test_a_model_that_cannot_be_downloaded_gets_one_line(docs, monkeypatch, llm)
     monkeypatch.setenv("QUOTH_MODELS__ENCODER", "nobody/nothing")
     [line] = run("ingest", write(docs, {"a.txt": "Text."}), status=1).stderr.splitlines()
     assert line.startswith("Cannot download the model nobody/nothing")
+
+
+def test_a_damaged_export_is_made_again(tmp_path, caplog):
+    def vector():
+        return ModelStore(tmp_path / "cache", "onnx").load(Task.ENCODE, name).network.run(["pump"])[0]
+
+    name = str(save_encoder(tmp_path / "model", seed=1))
+    before = vector()
+    [tokenizer] = (tmp_path / "cache").rglob("tokenizer.json")
+    tokenizer.write_bytes(tokenizer.read_bytes()[:50])
+    assert np.allclose(vector(), before)
+    assert "damaged" in caplog.text
+
+
+def test_a_long_question_is_cut_before_it_is_embedded(quoth):
+    encoder = quoth.workspace.named_encoder(defaults.ENCODER)
+    assert np.array_equal(encoder.embed_query("1-" * 4990), encoder.embed_query("1-" * 600))

@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -9,9 +11,12 @@ import pytest
 
 from benchmarks.snapshot import snapshot
 from core.catalog import schema
+from quoth import QuothError
+from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
+from quoth.originals import with_context
 from tests.support.commands import run, run_json
-from tests.support.files import found, write
+from tests.support.files import found, write, zipped
 
 
 @pytest.mark.parametrize("version", range(1, int(schema.VERSION) + 1))
@@ -55,7 +60,9 @@ def test_released_chats_and_tuned_thresholds_are_migrated(open_quoth, home):
     quoth = open_quoth()
     chats = Conversations(quoth)
     quoted, by_llm, unanswered = chats.exchanges(chats.every()[0].id).values()
-    assert (quoted.text, quoted.writer, quoted.cited[0].lines[1].marked) == ("The pump is blue. [1]", "quote", (0, 17))
+    assert (quoted.text, quoted.writer) == ("The pump is blue. [1]", "quote")
+    assert [line.text for line in quoted.cited[0].lines] == ["The pump is blue."]
+    assert [line.marked for line in with_context(quoth, quoted.cited[0]).lines] == [None, (0, 17)]
     assert (by_llm.text, by_llm.byline, by_llm.rewritten) == (
         "It is red. [1]",
         "Written by llama3.2.",
@@ -95,3 +102,89 @@ def test_a_backup_mends_a_damaged_catalog_and_a_damaged_backup_harms_nothing(ope
     write(home, {"catalog.db": "rubbish " * 1000})
     run("restore", tmp_path / "home.zip", "--force")
     assert found(open_quoth(), "pump") == ["docs/a.txt"]
+
+
+def test_a_released_catalog_loses_its_credentials_and_keeps_its_folders_fields(open_quoth, home, docs):
+    address = "https://example.com/a.md?v=2&token=hush"
+    home.mkdir()
+    with closing(sqlite3.connect(home / "catalog.db")) as connection, connection:
+        script = Path(__file__).with_name("catalogs").joinpath("3.sql").read_text()
+        connection.executescript(script.replace("'/docs", f"'{docs}").replace('"docs/pump.md"', f'"{address}"'))
+        connection.execute(
+            "INSERT INTO documents SELECT NULL, 1, ?1, ?1, ?1, 'md', '', '', '', 'en', 0, 0, '{}', '{}', '[]', 'No.'",
+            [address],
+        )
+    quoth = open_quoth()
+    quoth.ingest(write(docs, {"new.txt": "The valve is red."}))
+    assert {each.source: each.meta for each, _ in quoth.documents()} == {
+        "docs/new.txt": {"team": ["red"]},
+        "https://example.com/a.md?v=2": {},
+    }
+    assert not [path for path in home.glob("catalog.db*") if b"hush" in path.read_bytes()]
+
+
+def overwritten(data, at):
+    return data[:at] + b"\0" * 200 + data[at + 200 :]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: overwritten(data, 4096 * 3),
+        lambda data: overwritten(data, data.rindex(b"is blue")),
+    ],
+    ids=["emptied", "a page", "a long value"],
+)
+def test_a_damaged_catalog_is_neither_backed_up_nor_restored(open_quoth, docs, home, tmp_path, damage):
+    with open_quoth() as quoth:
+        quoth.ingest(write(docs, {"a.txt": "The pump is blue. " * 2000}))
+    damaged = damage((home / "catalog.db").read_bytes())
+    write(tmp_path, {"bad.zip": zipped({"catalog.db": damaged}), "sick/catalog.db": damaged})
+    with pytest.raises(QuothError, match="nothing changed"):
+        restore(home, tmp_path / "bad.zip", replace=True)
+    assert found(open_quoth(), "pump")
+    with pytest.raises(QuothError, match="no backup was written"):
+        back_up(tmp_path / "sick", tmp_path / "sick.zip")
+    assert not (tmp_path / "sick.zip").exists()
+
+
+@pytest.mark.parametrize("left", [{"catalog.db": ""}, {f"uploads/{'a' * 64}": "Kept."}])
+def test_a_lost_catalog_does_not_pass_for_a_new_home(open_quoth, home, left):
+    write(home, left)
+    for _ in range(2):
+        with pytest.raises(QuothError, match="empty or missing"):
+            open_quoth()
+
+
+@pytest.mark.parametrize("job", ["back_up(home, folder / 'new.zip')", "restore(home, folder / 'a.zip', replace=True)"])
+def test_what_a_killed_backup_or_restore_leaves_goes_with_the_next_removal(quoth, docs, home, tmp_path, job):
+    quoth.ingest(write(docs, {"a.txt": "The pump is blue."}))
+    back_up(home, tmp_path / "a.zip")
+    script = f"""
+import os, pathlib
+from quoth import backup
+backup.find_damage = lambda _: os._exit(9)
+home, folder = pathlib.Path({str(home)!r}), pathlib.Path({str(tmp_path)!r})
+backup.{job}
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert len(list(tmp_path.rglob("catalog.db"))) == 2
+    quoth.remove("a.txt")
+    assert list(tmp_path.rglob("catalog.db")) == [home / "catalog.db"]
+
+
+def test_a_chat_keeps_only_the_quotes_of_a_removed_document(quoth, docs, home):
+    notes = "# Pump\n\nThe pump is blue.\n\n" + "It hums. " * 30 + "\n\n## Money\n\nThe quixotrope is in the safe."
+    quoth.ingest(write(docs, {"a.md": notes}))
+    chats = Conversations(quoth)
+    chat = chats.begin("Pump")
+    for question in ("What colour is the pump?", "Who won the boat race in Lisbon?"):
+        list(chats.ask(chat, question))
+    quoth.reindex()
+    answered, declined = chats.exchanges(chat).values()
+    assert "quixotrope" in with_context(quoth, answered.cited[0]).lines[-1].text
+    assert "quixotrope" in declined.closest[0].text
+    quoth.remove("a.md")
+    assert "The pump is blue." in next(iter(chats.exchanges(chat).values())).text
+    assert not [path for path in home.glob("catalog.db*") if b"quixotrope" in path.read_bytes()]

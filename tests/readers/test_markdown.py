@@ -29,7 +29,12 @@ def read(source):
         ("自由的\n百科全书", "自由的百科全书"),
         ("> quoted\n> words", "quoted words"),
         ("[^1]: Ibid.", "[^1]: Ibid."),
-        ('<div><p>Fish &amp;\nchips</p><script>x()</script><img alt="A cod"></div>', "Fish & chips\nA cod"),
+        ("<div><p>Fish &amp;\nchips</p><script>x()</script></div>", "Fish & chips"),
+        ("Was ~~240~~, <del>200</del>, now 180", "Was [struck out: 240], [struck out: 200], now 180"),
+        ('<span style="text-decoration:line-through">No</span> dogs', "[struck out: No] dogs"),
+        ("<del>\n\nNo dogs.\n\n</del>", "[struck out: No dogs.]"),
+        ("Each line starts with <s> and `<del>`", "Each line starts with <s> and <del>"),
+        ("10<sup>-6</sup> m<sup>2</sup>, 2<sup>n</sup>, 1<sup>st</sup>", "10^-6 m², 2^n, 1st"),
     ],
 )
 def test_text_is_what_the_page_shows(source, shown):

@@ -99,3 +99,14 @@ def test_a_tiff_of_several_pages():
 def test_an_image_cut_short():
     with pytest.raises(UnreadableError, match="damaged"):
         read("a.png", saved(picture(), "PNG")[:900])
+
+
+def test_scanned_pages_and_unread_pictures_are_named():
+    canvas = Canvas(output := io.BytesIO())
+    canvas.drawImage(ImageReader(picture()), 50, 300, 450, 150)
+    for line in range(8):
+        canvas.drawString(50, 700 - 14 * line, "These words are typed, and there are enough of them to fill a line.")
+    canvas.save()
+    [unread] = formats.read("a.pdf", output.getvalue(), Context()).warnings
+    [scanned] = formats.read("a.pdf", pdf((None, "Typed words."), (picture(), "")), Context()).warnings
+    assert (unread[:26], scanned[:15]) == ("Text in pictures on page 1", "OCR read page 2")

@@ -2,25 +2,26 @@ import time
 
 import pytest
 
-from ingestion import uploads
+from ingestion import digests, uploads
 from ingestion.sync import StoppedError
 from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
 from quoth.indexer import Indexer
 from quoth.originals import State, find_original
 from tests.support.files import found, write
+from tests.support.stores import wait_until
 
 
-def index(quoth, *files):
+def index(quoth, *files, replace=False):
     indexer = Indexer(quoth)
-    for name, data in files:
-        indexer.add(quoth.name, name, data)
+    receipts = [indexer.add(quoth.name, name, data, replace=replace) for name, data in files]
     deadline = time.monotonic() + 120
     while (activity := indexer.activity(quoth.name)).busy:
         assert time.monotonic() < deadline
         time.sleep(0.05)
     indexer.close()
     assert not activity.problem
+    return [(receipt.source, receipt.outcome) for receipt in receipts]
 
 
 def kept(home):
@@ -35,8 +36,26 @@ def test_a_name_never_decides_where_a_file_is_written(quoth, home, tmp_path, nam
     assert not list(tmp_path.rglob("pump*"))
 
 
-def test_a_second_upload_replaces_the_first_and_removal_erases_it(quoth, home):
-    index(quoth, ("a.txt", b"The pump is blue."), ("a.txt", b"The valve is red."), ("b.txt", b"The fan is grey."))
+def test_uploads_of_one_name_are_all_kept(quoth):
+    pump, valve = ("a.txt", b"The pump is blue."), ("a.txt", b"The valve is red.")
+    assert index(quoth, pump, valve) == [("uploads/a.txt", "added"), ("uploads/a (2).txt", "renamed")]
+    assert index(quoth, valve, ("a.txt", b"")) == [("uploads/a (2).txt", "unchanged"), ("uploads/a (3).txt", "renamed")]
+    assert index(quoth, ("a.txt", b""), replace=True) == [("uploads/a.txt", "replaced")]
+    assert (found(quoth, "pump"), found(quoth, "valve")) == (["uploads/a.txt"], ["uploads/a (2).txt"])
+
+
+def test_an_upload_that_older_readers_read_is_read_again(quoth, monkeypatch):
+    index(quoth, ("a.txt", b"The pump is blue."))
+    monkeypatch.setattr(digests, "READERS_VERSION", 99)
+    indexer = Indexer(quoth)
+    wait_until(lambda: quoth.documents()[0][0].digest.startswith("99:"))
+    indexer.close()
+    assert found(quoth, "pump") == ["uploads/a.txt"]
+
+
+def test_an_upload_may_replace_another_and_removal_erases_it(quoth, home):
+    files = ("a.txt", b"The pump is blue."), ("a.txt", b"The valve is red."), ("b.txt", b"The fan is grey.")
+    index(quoth, *files, replace=True)
     index(other := quoth.collection("other"), ("c.txt", b"The fan is grey."))
     assert (found(quoth, "pump"), found(quoth, "valve")) == ([], ["uploads/a.txt"])
     assert kept(home) == [b"The fan is grey.", b"The valve is red."]

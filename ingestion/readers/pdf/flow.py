@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import dropwhile
 
 from core.documents import Block, Kind, join_cells
+from ingestion.readers.grid_headers import are_labels
 from ingestion.readers.pdf.columns import regions
 from ingestion.readers.pdf.geometry import Line, bounds
 from ingestion.readers.pdf.grid import Column, Row, find_columns, find_rows, nearest, overlapped
@@ -14,6 +15,7 @@ from ingestion.readers.pdf.headers import column_names, header_length, is_plainl
 from ingestion.readers.pdf.margins import is_in_margin
 from ingestion.readers.pdf.pages import Layer
 from ingestion.readers.pdf.prose import Passage, Style, join, passages, runs_on
+from ingestion.readers.pdf.side_text import apart_from_notes, without_line_numbers
 from ingestion.readers.pdf.tables import split_at_tables
 
 _CONTINUED = re.compile(r"\(cont(?:inued|'d|\.)?\)|\bcontinued(?: (?:on|from) .{4,20})?\W*$", re.I)
@@ -57,7 +59,8 @@ class Flow:
 
     def _parts(self, layer: Layer) -> list[Passage | list[Line]]:
         parts: list[Passage | list[Line]] = []
-        for region in regions(layer.lines, layer.rules):
+        columns = regions(without_line_numbers(layer.lines), layer.rules)
+        for region in (region for column in columns for region in apart_from_notes(column)):
             for is_table, lines in split_at_tables(region):
                 if is_table:
                     parts.append(lines)
@@ -83,6 +86,11 @@ class Flow:
         self._blocks.append(Block(passage.kind, passage.text, layer.place(passage.lines)))
 
     def _add_table(self, lines: list[Line], layer: Layer) -> None:
+        while len(lines) > 2 and _has_labels(lines[0]) and not _has_labels(lines[-1]):
+            self._offer(
+                Passage(Kind.PARAGRAPH, "\n".join(cell.text for cell in lines[0].cells), [lines[0].whole]), layer
+            )
+            lines = lines[1:]
         columns = find_columns(lines)
         length = header_length(lines, columns)
         if self._continue_table(lines, columns, length, layer):
@@ -128,6 +136,10 @@ class Flow:
         for passage, layer in self._held:
             self._add_passage(passage, layer)
         self._held.clear()
+
+
+def _has_labels(line: Line) -> bool:
+    return are_labels(cell.text for cell in line.cells)
 
 
 def _is_furniture(passage: Passage, layer: Layer) -> bool:

@@ -7,13 +7,14 @@ from functools import cached_property
 from itertools import pairwise
 
 from ingestion.readers.lines import is_right_to_left, space_between
+from ingestion.readers.marks import raised
 
 Box = tuple[float, float, float, float]
 
 BULLET = r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔\ue000-\uf8ff]"  # symbol fonts put their bullets in the private range
 NUMBER_MARK = r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]{2,4})\)|[a-z][.)])"
 _LONE_BULLET = re.compile(BULLET)
-_LONE_MARK = re.compile(rf"{NUMBER_MARK}|[-*o]|\d+(?:\.\d+)+\.")
+_LONE_MARK = re.compile(rf"{NUMBER_MARK}|[-*o]|[QA][.:]|\d+(?:\.\d+)+\.")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")
 _SPACED_SIGN = re.compile(r"\(?[$€£¥₹] \(?[\d.,-]+\)?|\(?[\d.,]+\)? %\)?")
 _FIGURE_ENDING = re.compile(r"[%)]+")
@@ -127,10 +128,8 @@ def merge(spans: Sequence[Span]) -> Span:
         least_gap = _WORD_GAP if space_between(before.text, span.text) else _CELL_GAP
         if gap > least_gap or gap < -1 or _LONE_BULLET.fullmatch(before.text):
             words.append(span.text)
-        elif is_raised and before.text[-1].isdigit() and span.text[0].isdigit():
-            words[-1] += f"^{span.text}"
         else:
-            words[-1] += span.text
+            words[-1] += raised(span.text, before.text) if is_raised else span.text
     if is_right_to_left(main.text):
         words.reverse()
     text = " ".join(words)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ingestion.readers.marks import check_box
 from ingestion.readers.pdf.geometry import Line, Span
 from ingestion.readers.pdf.grid import Column, Row, has_figures, is_figure, nearest, overlapped, place_cells
 
@@ -18,7 +19,8 @@ def header_length(lines: Sequence[Line], columns: Sequence[Column]) -> int:
     if has_figures(first):
         lacks_label = _is_bold(first) and nearest(first.cells[0], columns) > 0
         return int((is_set_off or lacks_label) and not _AMOUNT.search(first.whole.text))
-    if len(first.cells) == 2 and first.cells[0].text.endswith(":"):  # a form's labels and values
+    is_labelled = len(first.cells) == 2 and first.cells[0].text.endswith(":")
+    if is_labelled or any(check_box(state) in first.whole.text for state in (True, False)):  # a form
         return 0
     length = 1
     for above, line in pairwise(lines[: min(_MOST_LINES, len(lines) - 1)]):

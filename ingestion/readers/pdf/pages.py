@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median
 from typing import Any
 
@@ -56,7 +55,7 @@ def layers(page: ParsedPage, turned: int = 0) -> list[Layer]:
             by_direction[angle % 360, abs(item.rotation - angle) > _MOST_TILT].append(item)
     found = []
     for (angle, _), items in sorted(by_direction.items(), key=lambda pair: -_length(pair[1])):
-        rules = _rules(turn(box, angle, page.width, page.height) for box in _drawn_lines(page))
+        rules = drawn_rules(page, angle)
         width, height = (page.height, page.width) if angle % 180 else (page.width, page.height)
         if lines := find_lines(_spans(items, angle, page), rules):
             found.append(Layer(page.page_num, angle + turned, width, height, lines, rules))
@@ -90,23 +89,18 @@ def _spans(items: list[TextItem], angle: int, page: ParsedPage) -> Iterator[Span
 
 
 def _pieces(item: TextItem) -> Iterator[tuple[str, Box]]:
-    """The item whole, unless it holds several cells. A raised number is kept apart from its figure."""
-    raised = [
-        (word, mark)
-        for word, mark in pairwise(item.words)
-        if word.text[-1:].isdigit() and mark.text.isdigit() and mark.height < 0.8 * word.height
-    ]
+    """The item whole, unless it holds several cells."""
     if item.words and (_DOT_LEADER.search(item.text) or _SIGN_AFTER_FIGURE.search(item.text)):
         for word in item.words:
             text = _DOT_LEADER.sub(" ", word.text).strip()
             if text.strip("."):
                 yield text, (word.x, word.y, word.x + word.width, word.y + word.height)
         return
-    text = " ".join(item.text.split())
-    for word, mark in raised:
-        if mark.y + mark.height < word.y + 0.8 * word.height:
-            text = text.replace(word.text + mark.text, f"{word.text}^{mark.text}")
-    yield text, (item.x, item.y, item.x + item.width, item.y + item.height)
+    yield " ".join(item.text.split()), (item.x, item.y, item.x + item.width, item.y + item.height)
+
+
+def drawn_rules(page: ParsedPage, angle: int = 0) -> Rules:
+    return _rules(turn(box, angle, page.width, page.height) for box in _drawn_lines(page))
 
 
 def _drawn_lines(page: ParsedPage) -> Iterator[Box]:

@@ -1,16 +1,21 @@
 """Opens a PDF and reads it in batches of pages."""
 
-from itertools import groupby
+from contextlib import closing
 
+import pypdfium2 as pdfium
 from liteparse import LiteParse, ParsedPage, ParseError, ParseResult
 
 from core.documents import Parsed
 from core.errors import UnreadableError, first_line
 from ingestion.readers.context import Context
-from ingestion.readers.pdf import ocr
+from ingestion.readers.pdf import drawn_marks, ocr
+from ingestion.readers.pdf.closeup import exponents, pictures_of_text
 from ingestion.readers.pdf.flow import Flow
+from ingestion.readers.pdf.geometry import Box
+from ingestion.readers.pdf.leftovers import has_unread_cells
 from ingestion.readers.pdf.margins import Margins
-from ingestion.readers.pdf.pages import PARSER_OPTIONS, Layer, layers
+from ingestion.readers.pdf.notes import Note, Notes
+from ingestion.readers.pdf.pages import PARSER_OPTIONS, Layer, drawn_rules, layers
 from ingestion.readers.pdf.prose import Style
 from ingestion.readers.pdf.title import find_title
 
@@ -19,6 +24,10 @@ _SIGNATURE_WINDOW = 1024  # viewers look this far for the start of a PDF, and ab
 
 
 def read(data: bytes, context: Context) -> Parsed:
+    return read_noting(data, context, Notes())
+
+
+def read_noting(data: bytes, context: Context, notes: Notes) -> Parsed:
     data = _from_signature(data)
     opened = _open(data)
     if opened.total_pages > context.max_pages:
@@ -31,34 +40,29 @@ def read(data: bytes, context: Context) -> Parsed:
         continue_on_page_error=True,
         include_complexity=True,
         extract_content_bounds=True,
+        extract_form_fields=True,
         **PARSER_OPTIONS,
     )
     style, margins = Style(), Margins(opened.total_pages)
     flow = Flow(style)
-    unread: list[int] = []
-    for batch in parser.parse_batches(data, _BATCH_PAGES):
-        unread.extend(error.page_num for error in batch.result.page_errors)
-        pages = _read_pages(data, batch.result.pages, context, unread)
-        style.learn(line.whole for page in pages for layer in page for line in layer.lines)
-        for page in pages:
-            margins.learn(page)
-        for page in pages:
-            margins.strip(page, style.size)
-            flow.add_page(page)
-        context.keep_alive()
-    blocks = flow.finish()
-    warnings = [describe_unread(unread)] if unread else []
+    recognizer = ocr.Recognizer(data, context)
+    with closing(pdfium.PdfDocument(data)) as closeups:
+        for batch in parser.parse_batches(data, _BATCH_PAGES):
+            for error in batch.result.page_errors:
+                notes.add(Note.UNREAD, error.page_num)
+            pages = _read_pages(data, batch.result.pages, closeups, recognizer, notes)
+            style.learn(line.whole for page in pages for layer in page for line in layer.lines)
+            for page in pages:
+                margins.learn(page)
+            for page in pages:
+                margins.strip(page, style.size)
+                flow.add_page(page)
+            context.keep_alive()
+    blocks, warnings = flow.finish(), notes.warnings()
     if _is_cut_short(data):
         warnings.append("The file is cut short, so its end may be missing. Copy or download it again.")
     xmp = opened.doc_meta.xmp if opened.doc_meta else None
     return Parsed(blocks, find_title(data, xmp or "", blocks), warnings=warnings)
-
-
-def describe_unread(pages: list[int]) -> str:
-    runs = groupby(enumerate(sorted(pages)), key=lambda pair: pair[1] - pair[0])
-    ranges = [[page for _, page in run] for _, run in runs]
-    named = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in ranges)
-    return f"No text could be read on page{'s' * (len(pages) > 1)} {named}."
 
 
 def _from_signature(data: bytes) -> bytes:
@@ -92,19 +96,31 @@ def _open(data: bytes) -> ParseResult:
         raise UnreadableError(f"The PDF is {cause}. Copy or download it again.") from error
 
 
-def _read_pages(data: bytes, pages: list[ParsedPage], context: Context, unread: list[int]) -> list[list[Layer]]:
+def _read_pages(
+    data: bytes, pages: list[ParsedPage], closeups: pdfium.PdfDocument, recognizer: ocr.Recognizer, notes: Notes
+) -> list[list[Layer]]:
     found: dict[int, list[Layer]] = {}
     sideways: dict[int, int] = {}
     for page in pages:
         number = page.page_num
-        if ocr.needs_ocr(page):
-            found[number] = layers(*ocr.recognize(data, page, context))
-            if not found[number] and not ocr.is_blank(data, page):
-                unread.append(number)
-        else:
-            found[number] = layers(page)
-            if found[number] and found[number][0].angle:
-                sideways[number] = found[number][0].angle
+        with closing(closeups[number - 1]) as closeup:
+            if scanned := recognizer.read(page):
+                found[number] = layers(*scanned)
+                if any(item.confidence is not None for item in scanned[0].text_items):
+                    notes.add(Note.SCANNED, number)
+                    if found[number] and has_unread_cells(closeup, found[number][0]):
+                        notes.add(Note.PART_OF_TABLE, number)
+                elif not found[number] and not ocr.is_blank(data, page):
+                    notes.add(Note.UNREAD, number)
+                continue
+            if any(_is_without_text(box, page) for box in pictures_of_text(closeup)):
+                notes.add(Note.PICTURE, number)
+            drawn_marks.mark_exponents(page, exponents(closeup))
+        drawn_marks.mark_strikes(page, drawn_rules(page).across)
+        drawn_marks.mark_check_boxes(page)
+        found[number] = layers(page)
+        if found[number] and found[number][0].angle:
+            sideways[number] = found[number][0].angle
     # liteparse breaks the words of a page that is shown sideways, but not once it has turned the page.
     for page in _turned(data, sideways):
         angle = sideways[page.page_num]
@@ -112,6 +128,12 @@ def _read_pages(data: bytes, pages: list[ParsedPage], context: Context, unread: 
         if upright:
             found[page.page_num] = upright + [layer for layer in found[page.page_num] if layer.angle != angle]
     return list(found.values())
+
+
+def _is_without_text(picture: Box, page: ParsedPage) -> bool:
+    """A scanner lays the words that it has read over its picture."""
+    left, top, right, bottom = picture
+    return sum(len(item.text) for item in page.text_items if left < item.x < right and top < item.y < bottom) < 50
 
 
 def _turned(data: bytes, angles: dict[int, int]) -> list[ParsedPage]:

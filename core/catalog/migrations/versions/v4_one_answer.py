@@ -1,36 +1,27 @@
 """Chats hold the one model of an answer, declining has one threshold, and the keyword indexes are built again."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sa
 from alembic import op
+
+from core.catalog.migrations.records import Record, convert
 
 revision = "4"
 down_revision = "3"
 
 _IDENTITY = sa.table("identity", sa.column("epoch"))
 
-Record = dict[str, Any]
-
 
 def upgrade() -> None:
-    _convert("exchanges", "record", _answer)
-    _convert("collections", "tuned", _tuned)
-    _convert("generations", "recipe", lambda recipe: recipe | {"analyzer": 2})
+    convert("exchanges", "record", _answer)
+    convert("collections", "tuned", _tuned)
+    convert("generations", "recipe", lambda recipe: recipe | {"analyzer": 2})
     connection = op.get_bind()
     # No index fits a new epoch, so each is built again from the catalog. Its first half names the catalog, and stays.
     epoch = connection.execute(sa.select(_IDENTITY.c.epoch)).scalar_one()
     connection.execute(sa.update(_IDENTITY).values(epoch=epoch[:16] + uuid4().hex[:16]))
-
-
-def _convert(name: str, column: str, convert: Callable[[Record], Record]) -> None:
-    connection, table = op.get_bind(), sa.table(name, sa.column("id"), sa.column(column, sa.JSON))
-    for key in connection.scalars(sa.select(table.c.id)).all():
-        old = connection.execute(sa.select(table.c[column]).where(table.c.id == key)).scalar_one()
-        connection.execute(sa.update(table).where(table.c.id == key).values({column: convert(old)}))
 
 
 def _answer(exchange: Record) -> Record:

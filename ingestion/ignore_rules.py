@@ -1,0 +1,61 @@
+"""`.gitignore` and `.quothignore` files, as git reads them and as people on Windows write them."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+from core.text.paths import composed
+from ingestion.readers.decoding import decode
+
+_OWN, _GITS = ".quothignore", ".gitignore"
+_WINDOWS_SEPARATOR = re.compile(r"(?<=\w)\\(?=[\w*.]|$)")
+
+
+@dataclass(frozen=True)
+class IgnoreFile:
+    path: Path
+    spec: GitIgnoreSpec
+
+    def relative(self, path: Path) -> str:
+        return composed(path.relative_to(self.path.parent).as_posix())
+
+
+def ignore_files(folder: Path, gitignore: bool) -> list[IgnoreFile]:
+    paths = (folder / name for name in ((_GITS, _OWN) if gitignore else (_OWN,)))
+    return [IgnoreFile(path, _spec(path.read_bytes())) for path in paths if path.is_file()]
+
+
+def inherited(root: Path, gitignore: bool) -> list[IgnoreFile]:
+    """Those of the folders around the root, but for lines that name the root itself, since it was asked for."""
+    depth = next((at for at, folder in enumerate([root, *root.parents]) if (folder / ".git").exists()), 0)
+    kept = []
+    for at, folder in reversed(list(enumerate(root.parents))):
+        for file in ignore_files(folder, gitignore and at < depth):
+            if file.path.name == _GITS:  # which may also keep all that the root holds out of git
+                lines = [line for line in file.spec.patterns if not line.match_file(file.relative(root / "-"))]
+            else:
+                itself = f"{file.relative(root)}/"
+                lines = [line for line in file.spec.patterns if line.match_file("-") or not line.match_file(itself)]
+            kept.append(IgnoreFile(file.path, GitIgnoreSpec(lines)))
+    return kept
+
+
+def ignored_by(files: list[IgnoreFile], path: Path, is_folder: bool) -> str | None:
+    """As in git, the rule nearest to the file decides."""
+    for file in reversed(files):
+        verdict = file.spec.check_file(file.relative(path) + "/" * is_folder).include
+        if verdict is not None:
+            return file.path.name if verdict else None
+    return None
+
+
+def _spec(data: bytes) -> GitIgnoreSpec:
+    patterns: list[GitIgnoreSpecPattern] = []
+    for line in composed(decode(data)).split("\n"):
+        with suppress(ValueError, re.error):  # git, too, passes over a line that is no pattern
+            patterns.append(GitIgnoreSpecPattern(_WINDOWS_SEPARATOR.sub("/", line)))
+    return GitIgnoreSpec(patterns)

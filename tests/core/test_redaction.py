@@ -1,0 +1,35 @@
+import pytest
+
+from core.redaction import address_identity, public_address, redacted
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("HTTPS://me:pw@example.com/a?page=2&token=hush#top", "https://example.com/a?page=2"),
+        ("https://example.com/@desk/post?id=5", "https://example.com/@desk/post?id=5"),
+        ("https://me:p/w@example.com/a", "https://example.com/a"),
+        ("https://example.com/a.pdf?X-Amz-Date=1&X-Amz-Signature=f&Expires=2&sig=3", "https://example.com/a.pdf"),
+        ("https://example.com/a?api%5Fkey=1&k=9fQ2mXv81LpZ0aTb77&author=Ann", "https://example.com/a?author=Ann"),
+        ("https://example.com/a?title=Annual_report_2031", "https://example.com/a?title=Annual_report_2031"),
+        ("postgresql://me:1/2?#@@db/quoth?sslmode=require&password=x", "postgresql://db/quoth?sslmode=require"),
+        ("/a/folder?", "/a/folder?"),
+    ],
+)
+def test_an_address_is_shown_without_its_credentials(address, shown):
+    assert public_address(address) == shown
+
+
+def test_a_token_tells_documents_apart_only_where_the_path_does_not():
+    def identities(path):
+        return {address_identity(f"https://example.com/{path}?token={token}") for token in ("hush", "shush")}
+
+    assert identities("fees.pdf") == {"https://example.com/fees.pdf"}
+    assert len(identities("download")) == len(identities("get.php")) == 2
+    assert "hush" not in "".join(identities("download"))
+
+
+def test_a_message_loses_the_key_and_what_the_address_hid():
+    said = f"{'x' * 290} sk-0123456789abcdef"  # the key would be cut in two by shortening first
+    assert "sk-" not in redacted(said, key="sk-0123456789abcdef")
+    assert redacted("p w and hush\nmore", address="s3://me:p%20w@bucket?token=hush") == "*** and ***"

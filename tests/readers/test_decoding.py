@@ -1,0 +1,41 @@
+import random
+
+import pytest
+
+from ingestion.readers import formats
+from ingestion.readers.context import Context
+from ingestion.readers.decoding import decode
+
+
+@pytest.mark.parametrize("cell", ["{} °C", "{}°C", "£{}", "€{}", "{} µm", "{}–9", "±{}"])
+@pytest.mark.parametrize("rows", [2, 40, 400])
+def test_a_western_table_with_one_symbol(cell, rows):
+    rng = random.Random(rows)
+    text = "Item,Value\n" + "".join(f"{rng.choice(['Saw', 'Drill'])},{cell.format(n)}\n" for n in range(rows))
+    assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Pompa nie może pracować na sucho, gwarancja trwa dwa lata."),
+        ("cp1251", "Насос нельзя включать без воды."),
+        ("cp932", "ポンプは水なしで運転しないでください。"),
+        ("big5", "請勿在沒有水的情況下啟動水泵。"),
+        ("mac-roman", "Le café coûte très cher à Genève, déjà en été."),
+    ],
+)
+def test_prose_shows_its_encoding(encoding, text):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["Kühlschrank", "Pumpen får inte köras torr, säger tillverkaren.", "水泵"])
+def test_a_stray_byte_costs_utf8_nothing(text):
+    assert decode(text.encode() + b" it\x92s") == f"{text} it’s"
+
+
+def test_doubt_is_named_until_the_setting_settles_it():
+    [warning] = formats.read("a.txt", b"\xa35", Context()).warnings
+    assert ("cp1252" in warning, "ingest.encodings" in warning) == (True, True)
+    settled = formats.read("a.txt", b"\xa35", Context(encodings=("cp1250",)))
+    assert (settled.blocks[0].text, settled.warnings) == ("Ł5", [])
