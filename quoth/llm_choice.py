@@ -12,6 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 from core.config import PREFIX, override
 from core.errors import QuothError, UsageError, first_line
 from core.models.llm import LLM
+from core.redaction import public_address
 from core.settings import LLMSettings
 from quoth.library import Quoth
 
@@ -26,8 +27,7 @@ def overridden() -> dict[str, str]:
 
 
 def shown_address(settings: LLMSettings) -> str:
-    """Without the password that it may hold."""
-    return re.sub(r"(?<=://)[^/]*@", "", settings.base_url or "")
+    return public_address(settings.base_url or "")
 
 
 def propose(present: LLMSettings, **changes: Any) -> LLMSettings:

@@ -13,12 +13,13 @@ from ingestion.readers.decoding import decode
 from ingestion.readers.html_tree import parse_html
 from ingestion.readers.html_walker import leading_heading, walk
 
-_MASKED = "+~^_*/:"
+_MASKED = "+~^_*/:[{"
 _MASK = str.maketrans({sign: chr(0xF8E0 + at) for at, sign in enumerate(_MASKED)})
 _STRUCK_START, _STRUCK_END = "\uf8f0", "\uf8f1"
 _UNMASK = str.maketrans({mask: chr(sign) for sign, mask in _MASK.items()} | {_STRUCK_START: "<s>", _STRUCK_END: "</s>"})
 _LISTING = re.compile(r"(^(-{4,}|\.{4,}|```)\w*\n.*?^\2$)", re.DOTALL | re.M)
 _TABLE = re.compile(r"(?:^\[(?P<options>.*)\]\n(?:\..*\n)?)?^\|===+\n(?P<cells>(?s:.*?))^\|===+$", re.M)
+_LITERAL = re.compile(r"`\+([^`\n]+)\+`|`([^`\n{]+)`")
 _CELL_START = re.compile(r"(?:(?<!\S)(?:(\d+)\+)?[.<>^]*[adehlms]?)?(?<!\\)\|")
 _WIDEST = 100  # columns
 # Markup, or else a sign that only looks like it, as in "C++", "~5" and "2 * 3".
@@ -33,12 +34,14 @@ _RESPELLINGS = {
     r"(?:https?://|link:|mailto:)[^\s\[]+\[([^\]]+)\]": r"\1",
     r"^(CAUTION|IMPORTANT|NOTE|TIP|WARNING):": rf"\1{':'.translate(_MASK)}",
     r"^\[(CAUTION|IMPORTANT|NOTE|TIP|WARNING)\]$": rf"\1{':'.translate(_MASK)}\n",
-    r"^(?:include|ifn?def|ifeval|endif)::.*\]$": "",
+    r"^(?:include|ifn?def|ifeval|endif)::.*\]$|^--$": "",
+    r"(?<=[^\n:+=\]])\n +(?=[^\s*.|-])(?!\d+\. )": " ",  # each indented line would be a paragraph
 }
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    pieces = _LISTING.split(decode(data, context))  # prose, a listing, its delimiter, prose, and so on
+    text = "\n".join(line.rstrip() for line in decode(data, context).split("\n"))
+    pieces = _LISTING.split(text)  # prose, a listing, its delimiter, prose, and so on
     source = "".join(
         piece.replace("//", "//".translate(_MASK)) if at % 3 else _prose(piece)
         for at, piece in enumerate(pieces)
@@ -51,6 +54,7 @@ def read(data: bytes, context: Context) -> Parsed:
 
 
 def _prose(text: str) -> str:
+    text = _LITERAL.sub(lambda found: f"`{(found[1] or found[2]).translate(_MASK)}`", text)
     for pattern, respelled in _RESPELLINGS.items():
         text = re.sub(pattern, respelled, text, flags=re.M)
     return _TABLE.sub(_a_row_a_line, _SIGN.sub(lambda found: found[0].translate(_MASK if found["sign"] else {}), text))

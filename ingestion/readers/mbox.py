@@ -16,7 +16,9 @@ _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    messages = [message for message in _SEPARATOR.split(eml.as_ascii_based(data)) if message.strip()]
+    data = eml.as_ascii_based(data)
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    messages = [message for message in _SEPARATOR.split(data) if message.strip()]
     fields: dict[str, dict[str, None]] = {}
 
     def read_one(message: bytes) -> Parsed:

@@ -28,9 +28,9 @@ def read(data: bytes, context: Context) -> Parsed:
 
 def _blocks(cell: Any) -> Iterator[Block]:
     if cell.cell_type == "markdown":
-        yield from markdown_blocks(cell.source)
+        yield from markdown_blocks(cell.get("source", ""))
         return
-    yield Block(Kind.CODE, cell.source)
+    yield Block(Kind.CODE, cell.get("source", ""))
     for output in cell.get("outputs", ()):
         shown = output.get("data", {})
         if "text/html" in shown and (blocks := walk(root := parse_html(shown["text/html"]), hidden_elements(root))):

@@ -2,8 +2,10 @@
 
 import io
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 
 import olefile
 from lxml import etree
@@ -47,12 +49,19 @@ def rtf(data: bytes, context: Context) -> bytes:
         now = marks[-1]
         if before is None or now is None or len(marks) == 1 or (now == before and not (now and word == b"par")):
             return token[0]
-        return token[0] + b"".join(b"{\\uc0\\u%d}" % (ord(mark) - 65536) for mark in RESET + now)
+        return token[0] + _as_rtf(RESET + now).encode()
 
+    with suppress(UnicodeError):  # scripts write UTF-8 into it, which the format has no place for
+        data = re.sub("[^\0-\x7f]+", lambda found: _as_rtf(found[0]), data.decode()).encode()
     prepared = _RTF_TOKEN.sub(marked, data) if b"\\bin" not in data else data
     if len(marks) > 1:
         context.warn("The file is cut short, so its end may be missing. Copy or download it again.")
     return prepared
+
+
+def _as_rtf(text: str) -> str:
+    units = (unit for (unit,) in struct.iter_unpack("<h", text.encode("utf-16-le")))
+    return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
 
 
 def note_losses(data: bytes, kind: str, context: Context) -> None:

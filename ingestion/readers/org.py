@@ -42,7 +42,7 @@ def _html(source: str) -> Iterator[str]:
             yield escape(written)
             continue
         rest = _inline(line).strip().removeprefix(escape(first)).strip()
-        if muted_below or kind is Comment.Single:
+        if muted_below or whole.split()[:1] == ["#"]:
             yield ""
         elif whole.startswith("|"):
             cells = [] if whole.startswith("|-") else whole[1:].removesuffix("|").split("|")

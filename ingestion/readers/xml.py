@@ -28,7 +28,7 @@ _AS_HTML = {
 _IN_TABLE = {"row": "tr", "entry": "td", "cell": "td"}
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
 _ENTITY = re.compile(r"&(?!(?:amp|apos|gt|lt|quot);)(\w+;)")
-_PLUMBING = re.compile(r"\{|(?:class|colspan|href|r?id|rowspan|style)$")
+_PLUMBING = re.compile(r"\{http://www.w3.org/|(?:class|colspan|href|r?id|rowspan|style)$")
 
 
 def read(data: bytes, context: Context) -> Parsed:
@@ -62,7 +62,8 @@ def _parse(source: str, context: Context) -> Element:
 
 def _rename(element: Element, depth: int, is_in_text: bool, is_in_table: bool) -> None:
     name = element.tag.rpartition("}")[2]
-    attributes = [f"{key!s}: {value!s}" for key, value in element.items() if not _PLUMBING.match(str(key))]
+    stated = ((str(key), str(value)) for key, value in element.items())
+    attributes = [f"{key.rpartition('}')[2]}: {value}" for key, value in stated if not _PLUMBING.match(key)]
     if known := _AS_HTML.get(name) or (is_in_table and _IN_TABLE.get(name)):
         element.tag = known
     elif is_in_text:

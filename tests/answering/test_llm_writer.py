@@ -54,7 +54,7 @@ def test_a_question_that_shares_no_words_with_its_answer_reaches_the_llm(llm, ex
     ("reply", "message", "requests"),
     [
         (Reply("slow down", status=429), "answered 429", 3),
-        (Reply("bad key sesame", status=401), "(bad key …). Check llm.api_key", 1),
+        (Reply("bad key sesame", status=401), "(bad key ***). Check llm.api_key", 1),
         (Reply("no such model", status=404), "Check llm.model", 1),
         (Reply("It is covered for", finish_reason=None), "broke off", 1),
         (Reply("It is covered for", finish_reason="length"), "length limit", 1),

@@ -18,7 +18,7 @@ def test_a_western_table_with_one_symbol(cell, rows):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1250", "Pompa nie może pracować na sucho, gwarancja trwa dwa lata."),
+        ("cp1250", "Pompa nie może pracować bez wody, bo się zepsuje. Proszę sprawdzić wąż."),
         ("cp1251", "Насос нельзя включать без воды."),
         ("cp932", "ポンプは水なしで運転しないでください。"),
         ("big5", "請勿在沒有水的情況下啟動水泵。"),

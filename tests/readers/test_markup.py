@@ -119,6 +119,11 @@ def test_one_page_in_each_markup(name):
     assert read(name, SOURCES[name]) == FERRY
 
 
+def test_asciidoc_definitions_and_literals():
+    source = "URL::\n    It has the form\n    `+http://HOST[:PORT]+`.\n"
+    assert read("a.adoc", source) == [("paragraph", "URL"), ("paragraph", "It has the form http://HOST[:PORT].")]
+
+
 def test_xml_data_keeps_the_names_of_its_fields():
     source = '<part id="7" shelf="S3">\n<name>Hose</name><price unit="EUR">12</price><sold out="no"/></part>'
     assert read("a.xml", source) == [

@@ -76,3 +76,7 @@ def test_an_outlook_message():
 def test_a_file_that_is_cut_short_is_refused(name):
     with pytest.raises(UnreadableError, match="damaged"):
         formats.read(name, (FILES / name).read_bytes()[:1500], Context())
+
+
+def test_rtf_that_a_script_wrote_in_utf8():
+    assert shown(formats.read("a.rtf", "{\\rtf1 Café 😀\\par}".encode(), Context())) == [("paragraph", "Café 😀")]
