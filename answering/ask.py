@@ -42,7 +42,7 @@ class _Asking:
     def answers(self) -> Iterator[Answer]:
         self.queries = [self.question]
         for answer in self._routed():
-            shows_closest = answer.hits and not answer.cited and not answer.closest
+            shows_closest = answer.hits and not answer.cited
             yield answer.but(
                 question=self.question,
                 files=list(self.scope.filters.exact_sources),
@@ -50,7 +50,7 @@ class _Asking:
                 model=self.author.model,
                 queries=list(self.queries),
                 notices=[*dict.fromkeys(filter(None, self.notices + answer.notices))],
-                closest=[cite_passage(answer.hits[0].passage)] if shows_closest else answer.closest,
+                closest=[cite_passage(answer.hits[0].passage)] if shows_closest else [],
             )
 
     def _routed(self) -> Iterator[Answer]:
@@ -113,10 +113,7 @@ class _Asking:
 
     def _decided(self, answer: Answer) -> Answer:
         if answer.declined or answer.chance < self.settings.decline_below:
-            # What would have been quoted is closer than what was found first.
-            quoted = [hit.passage for each in answer.cited[:1] for hit in answer.hits if hit.passage.id == each.passage]
-            closest = list(map(cite_passage, quoted[:1]))
-            return answer.but(declined=True, sentences=[], cited=[], notices=[], closest=closest)
+            return answer.but(declined=True, sentences=[], cited=[], notices=[])
         return answer
 
     def _ask_instead(self, standalone: str, evidence: Evidence) -> Evidence:

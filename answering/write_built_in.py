@@ -19,6 +19,7 @@ from answering.units import joined
 from answering.write import Reading, finish
 from core.models.language_model import WINDOW, Lane, LanguageModel
 from core.models.llm import Messages
+from core.text.language import ENGLISH
 from core.text.matching import squeeze
 from core.text.sentences import sentence_spans
 from core.workspace import Workspace
@@ -37,6 +38,7 @@ _YES_NO_OR_SILENT = (
     "C) The documents do not say.\nReply with the letter."
 )
 _WRITE = "Answer the question directly in one or two short sentences, with the exact names, settings and figures given."
+_SAME_LANGUAGE = "Write in the language of the question."
 _DO_THEY_SAY = "Statement: {}\n\nDo the documents say what this statement says? Reply Yes or No."
 
 # In tokens.
@@ -78,7 +80,8 @@ class BuiltInAuthor:
             yield working.but(declined=True, chance=0, settled=True)
             return
         reply = ""
-        for piece in self._model.stream(self._prompt(question, texts, _WRITE), _LONGEST_REPLY):
+        task = _WRITE if reading.candidates[0].passage.language == ENGLISH else f"{_WRITE} {_SAME_LANGUAGE}"
+        for piece in self._model.stream(self._prompt(question, texts, task), _LONGEST_REPLY):
             reply = (reply + piece).lstrip()
             if "\n" in reply or len(sentence_spans(reply)) > _MOST_SENTENCES:  # it would go on to retype steps
                 break
