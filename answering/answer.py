@@ -32,6 +32,12 @@ class Verdict(StrEnum):
     UNVERIFIED = "unverified"
     UNSUPPORTED = "unsupported"
     QUOTED = "quoted"
+    COMPUTED = "computed"
+
+    @property
+    def is_written(self) -> bool:
+        """By a language model, and not copied or counted by code."""
+        return self not in (Verdict.QUOTED, Verdict.COMPUTED)
 
 
 class Writer(StrEnum):
@@ -143,10 +149,14 @@ class Answer(_Frozen):
     @property
     def byline(self) -> str:
         """Who wrote it. Empty for what makes no claim."""
-        verdicts = {sentence.verdict for sentence in self.sentences} - {None}
-        if verdicts <= {Verdict.QUOTED}:
+        verdicts = {sentence.verdict for sentence in self.sentences if sentence.verdict}
+        if not any(verdict.is_written for verdict in verdicts):
             chosen = f", as chosen with {self._author}" if self.model else ""
-            return f"Quoted from your documents{chosen}." if verdicts else ""
+            return (
+                f"{'Quoted' if Verdict.QUOTED in verdicts else 'Counted'} from your documents{chosen}."
+                if verdicts
+                else ""
+            )
         return f"Written by {self._author}."
 
     @property

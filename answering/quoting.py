@@ -67,7 +67,8 @@ def as_sentences(units: list[Unit], cut_after: frozenset[Unit] = frozenset()) ->
             parts.append(Backed(Sentence(text=unit.columns, gap=gap)))
             gap = "\n"
         cited = next(quote for quote in quotes if quote.overlaps(own))
-        parts.append(Backed(Sentence(text=own.text, verdict=Verdict.QUOTED, gap=gap), (cited,)))
+        verdict = Verdict.COMPUTED if unit.kind is Kind.SUMMARY else Verdict.QUOTED
+        parts.append(Backed(Sentence(text=own.text, verdict=verdict, gap=gap), (cited,)))
         if unit in cut_after:
             parts.append(Backed(Sentence(text="…")))
     return parts

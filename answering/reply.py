@@ -5,10 +5,12 @@ The whole reply so far is read anew after each piece, so the result cannot depen
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import regex
 
 from answering.prompt import NO_ANSWER
+from answering.units import word_count
 from core.text.sentences import sentence_spans
 
 _THOUGHT = r"(?:think|thinking|thought|reasoning)"
@@ -24,18 +26,25 @@ _INDEXED = regex.compile(r"(?:\b[A-Za-z]|_\w*|[a-z]\.[a-z]+|\w\([^()\s]*\)|\b(?:
 _CODE = regex.compile(r"`[^`\n]+`")
 _FENCE = regex.compile(r"^[ \t]*(```|~~~).*?(?:\n[ \t]*\1[ \t]*(?=\n|\Z|[\[【［])|\Z)", regex.DOTALL | regex.MULTILINE)
 _LIST_MARKER = regex.compile(r"[ \t]*(?:[-*•+]|\d{1,3}[.)])[ \t]+")
-_HEADING = regex.compile(
-    r"(?i:sure|certainly|of course)\W*|(?i:I hope (?:this|that) helps|(?:please )?let me know if).*"
-    r"|#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**|[^\p{L}\p{N}]*",
+_NO_CLAIM = regex.compile(
+    r"(?i:sure|certainly|of course)\W*|(?i:I hope (?:this|that) helps|(?:please )?let me know if).*|[^\p{L}\p{N}]*",
     regex.DOTALL,
 )
+_LABEL = regex.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**", regex.DOTALL)
+_POINTS_AHEAD = regex.compile(r"\b(?:follow(?:s|ing)?|here|these|below|steps)\b", regex.IGNORECASE)
+_SHORTEST_CLAIM = 4  # words of a heading or a lead-in
+_TABLE_RULE = regex.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
 _REFUSAL = regex.compile(
     rf"\W*{NO_ANSWER}\W*$|^\W*(?:(?:sorry|unfortunately|however|therefore|note(?: that)?)[,:]? )?(?:based on [^,]+, )?"
     r"(?:I(?: do not|\sdon['’]t| cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) "
     r"(?:know|find|answer|tell|provide)"
     r"|unable to answer|there is no (?:\w+ )?(?:information|mention)"
+    r"(?: (?:about|on|in|of|regarding|provided|given)|\W*$)"
     r"|(?:the|these|those) (?:\w+ )?(?:passages?|documents?|context|sources?|text)(?: provided| given)? "
-    r"(?:do|does)(?: not|n['’]t) (?:\w+ly )?(?:say|mention|contain|provide|answer|cover|hold|specify|include))",
+    r"(?:do|does)(?: not|n['’]t) (?:\w+ly )?"
+    # "The source does not contain lead" says something of the world.
+    r"(?:say|mention|answer|specify|(?:contain|provide|cover|hold|include) (?:\w+ ){0,3}"
+    r"(?:information|answer|details?|mention|instructions|question|this|that)\b))",
     regex.IGNORECASE,
 )
 
@@ -46,6 +55,15 @@ class Statement:
     marks: tuple[int, ...] = ()
     gap: str = " "
     is_claim: bool = True
+    columns: tuple[str, ...] = ()  # of the table that it is a row of
+
+    @property
+    def claim(self) -> str:
+        """What it says, without the markup of a heading or a table."""
+        if not self.columns:
+            return self.text.lstrip("# ")
+        pairs = zip_longest(self.columns, _cells(self.text), fillvalue="")
+        return "; ".join(f"{name}: {cell}".removeprefix(": ") for name, cell in pairs if cell) + "."
 
     @property
     def is_refusal(self) -> bool:
@@ -81,8 +99,16 @@ def read_so_far(reply: str) -> tuple[list[Statement], str, bool]:
 
 
 def _read_prose(text: str, statements: list[Statement]) -> None:
-    gap = ""
-    for line in text.split("\n"):
+    gap, lines = "", text.split("\n")
+    columns: tuple[str, ...] = ()
+    for line, following in zip_longest(lines, lines[1:], fillvalue=""):
+        if "|" in line and (columns or line.lstrip().startswith("|") or _TABLE_RULE.fullmatch(following)):
+            row, marks = _take_marks(line.strip())
+            is_claim = bool(columns) and not _TABLE_RULE.fullmatch(line) and any(_cells(row))
+            statements.append(Statement(row, tuple(number for _, number in marks), gap[:2], is_claim, columns))
+            gap, columns = "\n", columns or _cells(row)
+            continue
+        columns = ()
         marker = _LIST_MARKER.match(line)
         plain, marks = _take_marks(line[marker.end() :] if marker else line)
         spans = sentence_spans(plain)
@@ -95,9 +121,22 @@ def _read_prose(text: str, statements: list[Statement]) -> None:
             own = tuple(number for offset, number in marks if after < offset <= until)
             before = plain[after:start] if at else gap[:2] + (marker[0] if marker else "")
             sentence = plain[start:end]
-            statements.append(Statement(sentence, own, before, is_claim=not _HEADING.fullmatch(sentence)))
+            statements.append(Statement(sentence, own, before, _is_claim(sentence)))
             gap = ""
         gap += "\n"
+
+
+def _is_claim(sentence: str) -> bool:
+    """A heading or a lead-in is one too, unless it only names or announces what follows."""
+    if _LABEL.fullmatch(sentence) and not regex.search(
+        r"\d", regex.sub(r"(?i)(?:passage|step|option)s? \d", "", sentence)
+    ):
+        return word_count(sentence.lstrip("# ")) >= _SHORTEST_CLAIM and not _POINTS_AHEAD.search(sentence)
+    return not _NO_CLAIM.fullmatch(sentence)
+
+
+def _cells(row: str) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in row.strip().removeprefix("|").removesuffix("|").split("|"))
 
 
 def _take_marks(line: str) -> tuple[str, list[tuple[int, int]]]:

@@ -28,13 +28,18 @@ class Unit:
         return self.quote.text
 
     @property
+    def cells(self) -> list[tuple[str, str]]:
+        """A row's cells that hold anything, each with its column's name."""
+        names, cells = self.columns.split(CELL_SEPARATOR), without_struck(self.text).split(CELL_SEPARATOR)
+        is_row = self.columns and len(names) == len(cells)
+        return [(name, cell) for name, cell in zip(names, cells, strict=True) if cell.strip()] if is_row else []
+
+    @property
     def plain(self) -> str:
         """For models, which know little of tables: each cell stands beside its column's name."""
-        text = " ".join(without_struck(self.text).split())
-        names, cells = self.columns.split(CELL_SEPARATOR), without_struck(self.text).split(CELL_SEPARATOR)
-        if not self.columns or len(names) != len(cells):
-            return f"{self.columns}\n{text}".strip()
-        return "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True) if cell.strip()) + "."
+        if cells := self.cells:
+            return "; ".join(f"{name}: {cell}" for name, cell in cells) + "."
+        return f"{self.columns}\n{' '.join(without_struck(self.text).split())}".strip()
 
     @property
     def topic(self) -> str:

@@ -9,7 +9,7 @@ from answering.answer import Answer, Sentence, Verdict, Writer
 from answering.check.checker import Checker
 from answering.check.facts import keys_in
 from answering.check.findings import Findings
-from answering.check.verdicts import decide, stored_fit
+from answering.check.verdicts import decide
 from answering.citing import Backed
 from answering.prompt import shown
 from answering.quoting import Excerpt, choose_excerpt
@@ -50,9 +50,7 @@ _MOST_SENTENCES = 2
 # In the logit of Yes less that of No.
 _HOPELESS = -1.5
 _DOUBTFUL = 2.0
-_CONFIRMED = 3.0  # for a sentence that the checker calls supported
-_SURE = 5.0  # for a first one that it cannot tell
-_VERY_SURE = 6.0  # for a later one, or where only one of sentence and source has a "not"
+_CONFIRMED = 3.0
 _OWN_WORDS = 0.5  # the share of a later sentence's terms that its evidence must hold
 _FAR_BEHIND = 7  # in merit; such a passage is not worth the seconds that it takes to read
 
@@ -168,9 +166,7 @@ def _is_sound(findings: Findings, logit: float, *, is_first: bool) -> bool:
     """The model is lenient, most of all with its own padding, so a later sentence needs more."""
     if not is_first and findings.evidence.coverage < _OWN_WORDS:
         return False
-    if decide(findings, stored_fit())[0] is Verdict.SUPPORTED:
-        return logit >= _CONFIRMED
-    return logit >= (_SURE if is_first and not findings.negation_differs else _VERY_SURE)
+    return logit >= _CONFIRMED and decide(findings.judged(logit))[0] is Verdict.SUPPORTED
 
 
 def _first_lines(pieces: Iterator[str], count: int) -> str:

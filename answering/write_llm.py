@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from answering.answer import Answer, Verdict, Writer
 from answering.check.checker import Checker
+from answering.check.second_judge import second_judge
 from answering.citing import Backed, compose
 from answering.prompt import fit_prompt, shown
 from answering.quoting import choose_excerpt
@@ -66,14 +67,18 @@ class LLMAuthor:
             return
         hits, judge = hits[:count], self._workspace.settings.judge
         passages = [hit.passage for hit in hits]
-        checker = Checker(self._workspace, request, passages, LLM(judge, "judge") if judge.model else None)
+        referee = LLM(judge, "judge") if judge.model else None
+        checker = Checker(self._workspace, request, passages, second_judge(self._workspace), referee)
         reply = problem = ""
+        parts: list[Backed] = []
+        checked = Answer()
         try:
             for piece in self.llm.stream(messages):
                 reply += piece
                 whole, draft, settled = read_so_far(reply)
-                parts, settled = list(map(checker.check, whole)), settled and not _declines(whole)
-                yield compose(parts).but(hits=hits, draft=draft, settled=settled, doing="Writing"), parts
+                before, parts, settled = parts, list(map(checker.check, whole)), settled and not _declines(whole)
+                checked = checked if parts == before else compose(parts)
+                yield checked.but(hits=hits, draft=draft, settled=settled, doing="Writing"), parts
         except LLMError as error:
             problem = str(error)
         statements = read_reply(reply)

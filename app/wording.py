@@ -1,7 +1,7 @@
 """Words that the terminal and the pages share."""
 
+import re
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from core import endpoints
 from core.redaction import public_address
@@ -24,20 +24,24 @@ def places(settings: Settings) -> dict[str, str]:
 
 
 def describe_writer(quoth: Quoth) -> str:
-    settings = quoth.settings
-    embedded = f" Dense vectors are made by {_where(settings.embeddings)}" if settings.embeddings.model else ""
-    if settings.llm.model and settings.answer.writer == "auto":
-        judged = f" Doubtful sentences are checked by {_where(settings.judge)}" if settings.judge.model else ""
-        return f"Answers are written by {_where(settings.llm)}{judged}{embedded}"
-    privacy = embedded or " Nothing leaves this machine." * (len(places(settings)) == 1)
+    settings, writes = quoth.settings, quoth.settings.answer.writer == "auto"
+    embedded = f" Dense vectors are made by {_where(settings, 'embeddings')}" if settings.embeddings.model else ""
+    if settings.llm.model and writes:
+        judged = f" Doubtful sentences are checked by {_where(settings, 'judge')}" if settings.judge.model else ""
+        return f"Answers are written by {_where(settings, 'llm')}{judged}{embedded}"
+    judged = f" Evaluations are judged by {_where(settings, 'judge')}" if settings.judge.model else ""
+    privacy = judged + embedded or " Nothing leaves this machine." * (len(places(settings)) == 1)
     absence = quoth.workspace.built_in().absence if settings.writes_built_in else ""
     if settings.writes_built_in and not absence:
         return f"Answers are written by the built-in model, {settings.models.writer}.{privacy}"
     return f"{absence} Answers are quoted from your documents.{privacy}".lstrip()
 
 
-def _where(settings: LLMSettings | EmbeddingSettings) -> str:
-    host = endpoints.host(settings)
-    if is_loopback(urlsplit(f"//{host}").hostname or ""):
-        return f"{settings.model}, through a server on this machine ({host})."
-    return f"{settings.model}. Questions and passages are sent to {host}."
+def _where(settings: Settings, section: str) -> str:
+    server: LLMSettings | EmbeddingSettings = getattr(settings, section)
+    if missing := endpoints.lack(server, section):
+        return f"{server.model}, but {missing}"
+    host = endpoints.host(server)
+    if is_loopback(re.sub(r":\d*$", "", host).strip("[]")):
+        return f"{server.model}, through a server on this machine ({host})."
+    return f"{server.model}. Questions and passages are sent to {host}."

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from answering.check.verdicts import decide, stored_fit
+from answering.check.second_judge import no_judge
+from answering.check.verdicts import decide
 from benchmarks.common import CACHE, arguments, print_header, print_row
 from benchmarks.retrieval import DEVELOPMENT, means
 from benchmarks.score_store import open_remembering
@@ -26,8 +27,8 @@ def search(quoth: Quoth, data: Path, names: list[str], limit: int | None = None)
 
 def checker(quoth: Quoth, data: Path) -> Figures:
     answers = random.Random(0).sample(grounding.read_answers(data / "ragtruth-qa", "test", []), 100)
-    claims = grounding.examine(quoth.workspace, answers)
-    return grounding.measure(answers, claims, [decide(claim.findings, stored_fit())[0] for claim in claims])
+    claims = grounding.examine(quoth.workspace, answers, no_judge)
+    return grounding.measure(answers, claims, [decide(claim.findings)[0] for claim in claims])
 
 
 PARTS: dict[str, Callable[[Quoth, Path], Figures]] = {

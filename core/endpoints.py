@@ -1,8 +1,9 @@
 """Where an OpenAI-compatible server is, which key it may be sent, and what its refusals mean."""
 
 import os
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+import re
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 from core.redaction import public_address, redacted
 from core.settings import EmbeddingSettings, LLMSettings
@@ -31,9 +32,37 @@ def endpoint(settings: LLMSettings | EmbeddingSettings) -> tuple[str, str]:
     return address, key or _NO_KEY
 
 
+def lack(settings: LLMSettings | EmbeddingSettings, section: str) -> str:
+    """Why nothing may be sent. A model's name alone, such as llama3.2, is no wish to send documents to OpenAI."""
+    if endpoint(settings)[1] != _NO_KEY or not _is_openai(settings):
+        return ""
+    return (
+        f"{section}.model has no server, so nothing is sent. Set {section}.base_url, such as "
+        f"http://127.0.0.1:11434/v1 for Ollama, or {section}.api_key for OpenAI."
+    )
+
+
+def client_options(settings: LLMSettings | EmbeddingSettings) -> dict[str, Any]:
+    """For OpenAI's client, which would add its paths after a query, and send OpenAI's ids to any server."""
+    from openai import omit
+
+    address, key = endpoint(settings)
+    place, _, query = address.partition("?")
+    headers: dict[str, Any] = {} if _is_openai(settings) else {"OpenAI-Organization": omit, "OpenAI-Project": omit}
+    parameters = dict(parse_qsl(query))
+    if "api-version" in parameters and key != _NO_KEY:  # Azure's older form takes the key in a header of its own
+        headers["api-key"] = key
+    base = re.sub(r"/(?:chat/completions|embeddings)$", "", place)
+    return {"base_url": base, "api_key": key, "default_query": parameters, "default_headers": headers}
+
+
+def _is_openai(settings: LLMSettings | EmbeddingSettings) -> bool:
+    return bool(re.fullmatch(r"(?:\w+\.)?api\.openai\.com(?::443)?", host(settings).lower()))
+
+
 def host(settings: LLMSettings | EmbeddingSettings) -> str:
     """For messages: an address may hold a password."""
-    return urlsplit(public_address(endpoint(settings)[0])).netloc
+    return re.split("[/?]", public_address(endpoint(settings)[0]).partition("://")[2])[0]
 
 
 def without_key(said: object, key: str) -> str:

@@ -67,8 +67,13 @@ class EmbeddingSettings(Section):
         description="An OpenAI-compatible server's model, which makes dense vectors in place of `models.encoder`. "
         "A change needs `quoth reindex`.",
     )
-    base_url: Address | None = Field(None, description="That server. With none, OpenAI.")
+    base_url: Address | None = Field(None, description="That server. With none, OpenAI, if there is a key.")
     api_key: SecretStr | None = Field(None, description="The key for that server.")
+    query_prefix: str | None = Field(
+        None,
+        description="Put before each question; by default what its family needs. A change needs `quoth reindex`.",
+    )
+    document_prefix: str | None = Field(None, description="The same for each chunk.")
 
 
 class IngestSettings(Section):
@@ -109,6 +114,11 @@ class AnswerSettings(Section):
         description="`auto`: the LLM that `llm.model` names, or else the built-in one. `quote`: no language model "
         "is fetched or run.",
     )
+    check: Literal["full", "light"] = Field(
+        "full",
+        description="`full`: the built-in model also judges the sentences of the LLM that `llm.model` names. `light`: "
+        "it is not fetched or run for that, and fewer sentences are confirmed.",
+    )
     passages: int = Field(5, ge=1, le=50, description="The most passages that the writer reads at once.")
     decline_below: float = Field(
         0.6, ge=0, le=1, description="Decline when the estimated chance of a right answer is under this."
@@ -117,12 +127,18 @@ class AnswerSettings(Section):
 
 class LLMSettings(Section):
     model: str | None = Field(None, description="The LLM that writes answers. With none, the built-in model does.")
-    base_url: Address | None = Field(None, description="An OpenAI-compatible server. With none, OpenAI.")
+    base_url: Address | None = Field(
+        None, description="An OpenAI-compatible server. With none, OpenAI, if there is a key."
+    )
     api_key: SecretStr | None = Field(None, description="The key for that server.")
     context_tokens: int = Field(
         4096, ge=512, description="The model's window. Passages that do not fit it are left out."
     )
-    max_tokens: int = Field(1024, ge=16, description="Longest answer.")
+    max_tokens: int = Field(
+        1024, ge=16, description="Longest reply. Unless it is set, a model that is found to reason gets 16,384."
+    )
+    temperature: float = Field(0, ge=0, le=2, description="Left out for a model that refuses it.")
+    reasoning_effort: str | None = Field(None, description="For a model that reasons, such as `low` or `none`.")
     timeout: float = Field(180, gt=0, description="Seconds to wait for the next part of an answer.")
 
 
@@ -173,3 +189,7 @@ class Settings(Section):
     @property
     def writes_built_in(self) -> bool:
         return self.answer.writer == "auto" and not self.llm.model
+
+    @property
+    def checks_built_in(self) -> bool:
+        return self.answer.writer == "auto" and self.answer.check == "full"

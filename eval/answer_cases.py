@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from answering.answer import Answer, Verdict
+from answering.answer import Answer
 from eval.judgements import Target
 from eval.questions import Question
 
@@ -46,7 +46,7 @@ class Case:
     @property
     def claims(self) -> str:
         """What the writer says itself, if it does. The quote below that would flatter its faithfulness."""
-        own = [each.text for each in self.answer.sentences if each.verdict not in (None, Verdict.QUOTED)]
+        own = [each.text for each in self.answer.sentences if each.verdict and each.verdict.is_written]
         return " ".join(own) or self.response
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from statistics import fmean
 
-from answering.answer import Sentence, Verdict
+from answering.answer import Sentence
 from core.models.entailment import Entailment
 from eval.answer_cases import Case, Outcome, Unscored
 
@@ -16,7 +16,7 @@ def faithfulness_by_entailment(case: Case, load_model: Callable[[], Entailment])
     if lack := case.lacks_response:
         return lack
     claims = [sentence for sentence in case.answer.sentences if sentence.verdict]
-    written = [claim for claim in claims if claim.verdict != Verdict.QUOTED]
+    written = [claim for claim in claims if claim.verdict and claim.verdict.is_written]
     if not written:
         return Unscored.QUOTED if claims else Unscored.NO_CLAIMS
     model = load_model()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from answering.answer import Verdict
 from answering.check.checker import Checker
 from answering.check.findings import Findings
+from answering.check.second_judge import Judge
 from answering.reply import read_reply
 from core.chunks import Chunk, Passage, Span
 from core.documents import Kind, Place
@@ -53,19 +54,20 @@ def read_answers(path: Path, split: str | None, problems: list[str]) -> list[Lab
     )
 
 
-def checker_for(workspace: Workspace, answer: LabelledAnswer) -> Checker:
+def passages_of(answer: LabelledAnswer) -> list[Passage]:
     language = detect_language(" ".join(answer.passages))
-    passages = [
+    return [
         Passage(number, number, "", "", Chunk(text, 0, (Span(0, len(text), Kind.PARAGRAPH, Place()),)), language)
         for number, text in enumerate(answer.passages)
     ]
-    return Checker(workspace, answer.question, passages)
 
 
-def examine(workspace: Workspace, answers: Sequence[LabelledAnswer], progress: Progress = silent) -> list[Claim]:
+def examine(
+    workspace: Workspace, answers: Sequence[LabelledAnswer], model: Judge, progress: Progress = silent
+) -> list[Claim]:
     claims = []
     for number, answer in enumerate(answers):
-        checker, cursor = checker_for(workspace, answer), 0
+        checker, cursor = Checker(workspace, answer.question, passages_of(answer), model), 0
         for statement in read_reply(answer.response):
             rest = answer.response[cursor:]
             start, end = find_words(statement.text, rest) or find_words(statement.text[:20], rest) or (0, 0)

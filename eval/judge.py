@@ -2,8 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,8 +50,7 @@ class Judge:
         self._first_failures: dict[Unscored, str] = {}
         self._errors_in_a_row = 0
 
-    @asynccontextmanager
-    async def connect(self) -> AsyncIterator[Scorer]:
+    def scorer(self) -> Scorer:
         """The scorer asks the server each time, and raises JudgeFailure."""
         llm = JudgeLLM(self.settings)
         metrics: dict[str, Any] = {
@@ -70,10 +68,7 @@ class Judge:
                 raise JudgeFailure(Unscored.JUDGE_NO_SCORE, f"The judge's {request.metric} was not a number.")
             return round(within_unit(value), 6)  # Ragas's guard against division by zero turns 1 into 0.9999999999
 
-        try:
-            yield score
-        finally:
-            llm.close()
+        return score
 
     def score_cases(self, cases: list[Case], progress: Progress = silent) -> list[Outcomes]:
         plans = [_plan(case) for case in cases]
@@ -97,8 +92,8 @@ class Judge:
                 scored[key] = await self._outcome(request, score)
                 progress("Judging", len(scored), len(requests))
 
-        async with self.connect() as score:
-            await asyncio.gather(*(work(score) for _ in range(CONCURRENT_CALLS)))
+        score = self.scorer()
+        await asyncio.gather(*(work(score) for _ in range(CONCURRENT_CALLS)))
         return scored
 
     async def _outcome(self, request: Request, score: Scorer) -> Outcome:

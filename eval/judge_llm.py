@@ -35,9 +35,6 @@ class JudgeLLM(InstructorBaseRagasLLM):
         self._llm = LLM(settings, "judge")
         self._who = f"The {self._llm.who}"
 
-    def close(self) -> None:
-        self._llm.close()
-
     def generate(self, prompt: str, response_model: type[Shape]) -> Shape:
         raise NotImplementedError("Ragas's metrics call agenerate.")
 

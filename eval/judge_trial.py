@@ -31,16 +31,16 @@ def try_judge(judge: Judge, progress: Progress = silent) -> None:
 
 
 async def _try(judge: Judge, progress: Progress) -> None:
-    async with judge.connect() as score:
-        for done, (metric, spoiler) in enumerate(_SPOILERS.items(), 1):
-            pair = request_for(metric, _GOOD), request_for(metric, {**_GOOD, **spoiler})
-            if judge.cache.get(pair) is None:
-                good, bad = [await score(request) for request in pair]
-                if good - bad < _LEAST_GAP:
-                    raise LLMError(
-                        f"The judge {judge.settings.model} cannot tell good from bad: its {metric} was {good:.2f} "
-                        f"for a plainly good sample and {bad:.2f} for a plainly bad one. "
-                        "Choose a stronger judge.model, or unset it."
-                    )
-                judge.cache.put(pair, good - bad)
-            progress("Trying the judge", done, len(_SPOILERS))
+    score = judge.scorer()
+    for done, (metric, spoiler) in enumerate(_SPOILERS.items(), 1):
+        pair = request_for(metric, _GOOD), request_for(metric, {**_GOOD, **spoiler})
+        if judge.cache.get(pair) is None:
+            good, bad = [await score(request) for request in pair]
+            if good - bad < _LEAST_GAP:
+                raise LLMError(
+                    f"The judge {judge.settings.model} cannot tell good from bad: its {metric} was {good:.2f} "
+                    f"for a plainly good sample and {bad:.2f} for a plainly bad one. "
+                    "Choose a stronger judge.model, or unset it."
+                )
+            judge.cache.put(pair, good - bad)
+        progress("Trying the judge", done, len(_SPOILERS))

@@ -38,7 +38,7 @@ class Feedback:
         sound = [each for each in exchange.sentences if each.verdict != Verdict.UNSUPPORTED]
         cited = [exchange.cited[number - 1] for number in sorted({n for each in sound for n in each.citations})]
         sources = [{"source": each.source, "page": each.page, "quote": each.text} for each in cited]
-        written = [each for each in sound if each.verdict not in (None, Verdict.QUOTED)]
+        written = [each for each in sound if each.verdict and each.verdict.is_written]
         answer = " ".join(each.text for each in written or sound if each.verdict)
         self._save(exchange_id, True, sources, [] if exchange.declined else [answer] if answer else None)
 

@@ -178,8 +178,8 @@ class Quoth:
             self.workspace.entailment().infer([("", "")])
 
     def prepare_writer(self, progress: Progress = silent, *, wait: bool = True) -> None:
-        """Fetches the built-in model, if it writes. Without `wait`, questions are quoted until it is there."""
-        if self.settings.writes_built_in:
+        """Fetches the built-in model, if it writes or checks. Without `wait`, questions do without it meanwhile."""
+        if self.settings.writes_built_in or self.settings.checks_built_in:
             built_in = self.workspace.built_in()
             (built_in.fetch if wait else built_in.prepare_in_background)(progress)
 

@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from core.models import llm as llm_client
 from core.models.store import ModelStore
 from core.settings import Settings
 from quoth import Quoth, load_settings
@@ -22,6 +23,7 @@ def _no_user_settings():
             if name.startswith(("QUOTH_", "OPENAI_")):
                 patch.delenv(name)
         patch.setenv("QUOTH_ANSWER__WRITER", "quote")
+        patch.setenv("QUOTH_ANSWER__CHECK", "light")
         yield
 
 
@@ -29,6 +31,12 @@ def _no_user_settings():
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("QUOTH_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def _new_servers():
+    """A port may be given out again, and with it what was learnt of the last server there."""
+    llm_client._habits.clear()
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from answering.check.binding import is_named
 from answering.units import Unit, units_of
 from core.chunks import Passage
 from core.documents import Kind
@@ -35,6 +36,7 @@ class Sources:
         self.passages = passages
         self.language = passages[0].language
         self._units = [unit for passage in passages for unit in units_of(passage, split_listings=True)]
+        self.text = "\n".join(unit.plain for unit in self._units)
         sequences = [document_terms(unit.plain, self.language) for unit in self._units]
         self._terms = [set(sequence) for sequence in sequences]
         self._topics = [set(document_terms(unit.topic, self.language)) for unit in self._units]
@@ -56,14 +58,22 @@ class Sources:
             bonus = _MARKED_BONUS * ((unit.quote.passage.id in marked) - (unit.kind is Kind.HEADING))
             return (coverage(chosen) + coverage(chosen, topics=False)) / 2 + bonus - len(unit.quote.text) * 1e-6
 
+        # Where the claim names rows, no other row may lend it a value.
+        rows = {at: unit.cells[0][1] for at, unit in enumerate(self._units) if unit.cells}
+        named = {at for at, name in rows.items() if is_named(name, terms, self.language)}
+        allowed = [at for at in range(len(self._units)) if not named or at in named or at not in rows]
         chosen: list[int] = []
         while len(chosen) < _MOST_UNITS:
-            best = max(range(len(self._units)), key=lambda at: merit([*chosen, at]))
+            has_row = any(at in rows for at in chosen)
+            rest = [at for at in allowed if at in named or not (has_row and at in rows) or at in chosen]
+            best = max(rest, key=lambda at: merit([*chosen, at]))
             if chosen and coverage([*chosen, best]) - coverage(chosen) < _WORTH_A_UNIT:
                 break
             chosen.append(best)
         passage = self._units[chosen[0]].quote.passage
         around = range(max(chosen[0] - 1, 0), min(chosen[0] + 2, len(self._units)))
-        neighbours = [at for at in around if self._units[at].quote.passage is passage]
+        neighbours = [
+            at for at in around if self._units[at].quote.passage is passage and (at not in rows or at in chosen)
+        ]
         options = dict.fromkeys([tuple(sorted(chosen)), tuple(neighbours)])
         return [Evidence(tuple(self._units[at] for at in option), coverage(option)) for option in options]

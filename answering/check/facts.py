@@ -6,7 +6,7 @@ import regex
 
 from core.text.analyzer import document_terms, is_stop_word
 
-_SPELLED = {
+SPELLED = {
     word: str(number)
     for words, numbers in (
         ("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen", range(16)),
@@ -27,8 +27,8 @@ _TOKEN = regex.compile(
     r"|(?<=\d\W?)[CF]\b|(?P<word>\p{Latin}+)"
 )
 _OPENING = regex.compile(r"(?:^|[.:!?(\"“*]\s*|\s[-–—]\s)[^\w]*\Z")
-# What leads up to a conversion, as in "165°F (74°C)", or to the number of one of the writer's own steps.
-_WORKED_OUT = regex.compile(r"(?:\d ?(?:°|degrees) ?[CF]\w* \((?:\d+[-–])?|\b[Ss]teps? (?:\d+(?:-| and | to ))?)\Z")
+# What leads up to the number of one of the writer's own steps.
+_WORKED_OUT = regex.compile(r"\b[Ss]teps? (?:\d+(?:-| and | to ))?\Z")
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def facts_in(sentence: str, *, names: bool) -> list[Fact]:
             facts.append(Fact(text, _number(token["number"]), is_figure=True, accuses=not worked_out))
         elif not token["word"] or not names or lower in _ALSO_PLAIN_WORDS:
             continue
-        elif lower in _SPELLED or lower in _MAGNITUDES:
-            facts.append(Fact(text, _SPELLED.get(lower, lower), is_figure=True, accuses=False))
+        elif lower in SPELLED or lower in _MAGNITUDES:
+            facts.append(Fact(text, SPELLED.get(lower, lower), is_figure=True, accuses=False))
         elif text[0].isupper() and len(text) > 1 and not _OPENING.search(sentence, endpos=token.start()):
             if lower in _MONTHS or lower in _SHORT_MONTHS:
                 facts.append(Fact(text, _SHORT_MONTHS.get(lower, lower), is_figure=True))
@@ -72,7 +72,7 @@ def keys_in(source: str) -> set[str]:
             keys.update(map(_number, regex.findall(r"\d+(?:\.\d+)?", lower)))
             keys.update(document_terms(lower))
         else:
-            keys.add(_SPELLED.get(lower) or _SHORT_MONTHS.get(lower, lower))
+            keys.add(SPELLED.get(lower) or _SHORT_MONTHS.get(lower, lower))
     keys.update(_MONTHS[int(month) - 1] for month in regex.findall(r"\d{4}-(0[1-9]|1[0-2])-\d\d", source))
     return keys
 

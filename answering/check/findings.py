@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
+from answering.check.binding import misplaced
 from answering.check.evidence import Evidence, Sources
 from answering.check.facts import Fact, facts_in, keys_in
+from answering.check.figures import Figure, altered, figures_in, has_unstated_currency
 from core.models.entailment import Entailment, Inference
 from core.text.analyzer import document_terms, query_terms
 from core.text.language import ENGLISH
@@ -25,32 +27,30 @@ _NEGATION = regex.compile(r"\b(?:not|no|never|none|neither|nor|without|cannot)\b
 _ABOUT_THE_PASSAGES = regex.compile(
     r"\b(?:not|no)\b.*\b(?:mention|provide|specif|cover|information)|\bunable to answer", regex.IGNORECASE
 )
-# What a writer adds to link sentences. No source needs to have said it.
-_LINKING = frozenset(
-    document_terms(
-        "additionally addition additional again although another answer based because both during each either "
-        "especially etc even example finally following further general generally given hence here however important "
-        "include including information instance just like mainly meanwhile mentioned next note noting once one other "
-        "otherwise overall particularly passage please provide question specifically state suggest summary therefore "
-        "through thus typically until use using usually various well whereas whether while worth"
-    )
-)
+_SYMBOL = regex.compile(r"[\p{Sm}\p{Sc}%°^]|(?<!\w)-(?=\d)|(?<=\d)[.,](?=\d)")
 _SURE = 0.9
 
 
 @dataclass(frozen=True)
 class Findings:
+    claim: str
     evidence: Evidence
     is_verbatim: bool
-    inference: Inference | None  # None where the model does not know the language
     absent_facts: list[Fact]  # from every passage and the question
     unbacked_facts: list[Fact]  # from the evidence
+    altered: list[str]  # figures that the evidence has with another sign, unit, currency or comparison
+    misplaced: list[str]  # facts that it has of another subject, row or column
     absent_words: list[str]
-    unbacked_words: list[str]
-    negation_differs: bool
-    has_figures: bool
     reports_a_gap: bool  # it says what the passages lack, so their lacking its words is no evidence against it
-    features: dict[str, float]
+    scores: dict[str, float]  # those of a model are missing where it does not know the language, or was not asked
+
+    @property
+    def is_faultless(self) -> bool:
+        """In all that code can tell. Without that, no model's word makes a claim supported."""
+        return not (self.unbacked_facts or self.altered or self.misplaced)
+
+    def judged(self, logit: float | None) -> "Findings":
+        return self if logit is None else replace(self, scores=self.scores | {"judged": logit})
 
 
 class Examiner:
@@ -68,35 +68,37 @@ class Examiner:
             return None
         terms = set(query_terms(claim, [language]))
         candidates = self._sources.candidates(terms, marked)
-        same = [unit for unit in candidates[0].units if squeeze(unit.quote.text) == squeeze(claim)]
-        evidence, inference = candidates[0], None
-        if language == ENGLISH:
-            evidence, inference = self._infer(claim, candidates) if not same else (evidence, Inference(1, 0))
+        same = tuple(unit for unit in candidates[0].units if _is_same(unit.quote.text, claim))[:1]
+        evidence, scores = Evidence(same, 1) if same else candidates[0], {}
+        if language == ENGLISH and not same:
+            evidence, inference = self._infer(claim, candidates)
+            scores = {"entailed": _logit(inference.entailed), "contradicted": _logit(inference.contradicted)}
+        figures, premise = figures_in(claim), evidence.premise
         facts = facts_in(claim, names=language == ENGLISH)
-        near = keys_in(evidence.premise)
+        near = keys_in(premise) | _worked_out(figures, premise)
         in_passages = near.union(*(self._keys[unit.quote.passage.id] for unit in evidence.units))
-        absent_facts = [fact for fact in facts if fact.key not in self._all_keys]
+        anywhere = self._all_keys | _worked_out(figures, self._sources.text)
+        absent_facts = [fact for fact in facts if fact.key not in anywhere]
         unbacked_facts = [fact for fact in facts if fact.key not in (near if fact.is_figure else in_passages)]
-        absent = terms - self._all_terms - _LINKING
-        pairs = list(itertools.pairwise(document_terms(claim, language)))
-        features = {
-            "entailed": _logit(inference.entailed) if inference else 0.0,
+        passages = "".join(unit.quote.passage.chunk.model_text for unit in evidence.units)
+        unbacked_facts += [
+            Fact(each.text, each.unit, True, False) for each in figures if has_unstated_currency(each, passages)
+        ]
+        changed = [figure.text for figure in altered(figures, premise)]
+        borrowed = misplaced(claim, evidence.units) if language == ENGLISH else []
+        absent, pairs = terms - self._all_terms, list(itertools.pairwise(document_terms(claim, language)))
+        scores |= {
             "absent_count": math.log1p(len(absent)),
+            "coverage": evidence.coverage,
             "shared_pairs": sum(pair in self._sources.pairs for pair in pairs) / max(len(pairs), 1),
-            "absent_facts": float(bool(absent_facts)),
+            "absent_facts": float(any(fact.accuses for fact in absent_facts)),
+            "faults": float(bool(unbacked_facts or changed or borrowed)),
+            "negation_differs": float(bool(_NEGATION.search(claim)) != bool(_NEGATION.search(premise))),
         }
+        reports_a_gap = "passage" in sentence.lower() and bool(_ABOUT_THE_PASSAGES.search(sentence))
+        words = self._words(claim, absent)
         return Findings(
-            evidence,
-            bool(same) and not unbacked_facts,
-            inference,
-            absent_facts,
-            unbacked_facts,
-            self._words(claim, absent),
-            self._words(claim, terms.difference(document_terms(evidence.premise, language), _LINKING)),
-            bool(_NEGATION.search(claim)) != bool(_NEGATION.search(evidence.premise)),
-            any(fact.is_figure for fact in facts),
-            "passage" in sentence.lower() and bool(_ABOUT_THE_PASSAGES.search(sentence)),
-            features,
+            claim, evidence, bool(same), absent_facts, unbacked_facts, changed, borrowed, words, reports_a_gap, scores
         )
 
     def _infer(self, claim: str, candidates: Sequence[Evidence]) -> tuple[Evidence, Inference]:
@@ -111,6 +113,16 @@ class Examiner:
     def _words(self, claim: str, terms: set[str]) -> list[str]:
         words = dict.fromkeys(regex.findall(r"\w+", claim))
         return [word for word in words if terms.intersection(document_terms(word, self._sources.language)[:1])]
+
+
+def _is_same(text: str, claim: str) -> bool:
+    return squeeze(text) == squeeze(claim) and _SYMBOL.findall(text) == _SYMBOL.findall(claim)
+
+
+def _worked_out(figures: list[Figure], source: str) -> set[str]:
+    """The keys of the figures that are the source's in another unit, or rounded."""
+    stated = figures_in(source) if figures else []
+    return set().union(*(keys_in(figure.text) for figure in figures if any(map(figure.agrees_with, stated))))
 
 
 def _logit(probability: float) -> float:

@@ -7,13 +7,15 @@ from uuid import uuid4
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from app.api import chat_text, replies, streams
+from app.api import chat_text, chores, replies, streams
 from app.api.bodies import ChatRequest
 from app.api.calls import Calling
 from app.api.errors import Json
 from quoth import Answer, Filters, Writer
 
 Pieces = Iterable[tuple[Answer, str]]
+
+_LONGEST_LINE = 60_000  # bytes; aiohttp, which Open WebUI reads with, takes 64 or 128 KiB
 
 router = APIRouter(prefix="/v1")
 
@@ -38,6 +40,8 @@ async def complete_chat(body: ChatRequest, caller: Calling, request: Request) ->
     quoth = caller.open(body.model)
     question, history = chat_text.conversation(body.messages)
     pieces = _pieces(streams.answers(caller, quoth, question, Filters(), history), question)
+    if chore := chores.reply_to(question):
+        pieces = (piece for piece in [(Answer(), chore)])
     head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": quoth.name}
     if body.stream:
         return await streams.respond(_chunks(head, pieces), caller.threads.answers)
@@ -51,7 +55,7 @@ def _model(collection: str) -> dict[str, Any]:
 def _pieces(answers: Iterable[Answer], question: str) -> Generator[tuple[Answer, str], None, None]:
     for answer, new in streams.released(answers):
         if answer.problem and not answer.sentences:
-            raise HTTPException(502, answer.problem)
+            raise HTTPException(502, answer.problem, {"X-Should-Retry": "false"})  # Quoth has tried three times
         if answer.writer is Writer.LLM and answer.doing and not (answer.sentences or answer.draft):
             continue  # its server may yet refuse, and that gets a status of its own
         yield answer, "".join(chat_text.sentence_text(answer, at) for at in new)
@@ -70,7 +74,14 @@ def _chunks(head: dict[str, Any], pieces: Pieces) -> streams.Events:
         choice = {"index": 0, "delta": role | {"content": text}, "finish_reason": None}
         yield streams.event(head | {"choices": [choice]}) if text or role else b""
         role = {}
-    yield streams.event(head | _ending(answer, delta={})) + b"data: [DONE]\n\n"
+    yield _last_event(head, answer) + b"data: [DONE]\n\n"
+
+
+def _last_event(head: dict[str, Any], answer: Answer) -> bytes:
+    """Without the passages, or the whole `quoth` field, if clients would refuse so long a line."""
+    endings = [_ending(each, delta={}) for each in (answer, answer.but(hits=[]))]
+    events = (streams.event(head | ending) for ending in (*endings, {"choices": endings[0]["choices"]}))
+    return next(event for event in events if len(event) <= _LONGEST_LINE)
 
 
 def _ending(answer: Answer, **content: dict[str, str]) -> dict[str, Any]:

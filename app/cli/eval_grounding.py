@@ -19,7 +19,8 @@ def grounding(
     config: Config = None,
 ) -> None:
     """Score the sentence checker on answers whose unsupported words are marked."""
-    from answering.check.verdicts import decide, stored_fit
+    from answering.check.second_judge import second_judge
+    from answering.check.verdicts import decide
     from eval import grounding
 
     problems: list[str] = []
@@ -27,8 +28,9 @@ def grounding(
     answers = random.Random(0).sample(answers, min(limit or len(answers), len(answers)))
     show_problems(problems)
     with open_quoth(None, config) as quoth, terminal.progress_bars() as progress:
-        claims = grounding.examine(quoth.workspace, answers, progress)
-    metrics = grounding.measure(answers, claims, [decide(claim.findings, stored_fit())[0] for claim in claims])
+        quoth.prepare_writer(progress)
+        claims = grounding.examine(quoth.workspace, answers, second_judge(quoth.workspace), progress)
+    metrics = grounding.measure(answers, claims, [decide(claim.findings)[0] for claim in claims])
     if as_json:
         terminal.print_json(
             {"answers": len(answers), "sentences": len(claims), "metrics": metrics, "problems": problems}

@@ -12,6 +12,7 @@ _VERDICTS = {
     "unverified": ("?", "Could not be confirmed; check the source"),
     "unsupported": ("✕", "Not supported by the source"),
     "quoted": ("”", "Quoted word for word"),
+    "computed": ("=", "Counted by Quoth from the table"),
 }
 
 

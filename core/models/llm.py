@@ -1,15 +1,25 @@
 """The one client of OpenAI-compatible servers, for the writer and the judge. It says plainly what went wrong."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from core.endpoints import endpoint, host, refusal, without_key
+from pydantic import ValidationError
+
+from core.endpoints import client_options, endpoint, host, lack, refusal, without_key
 from core.errors import LLMError
+from core.models.completions import Completion
+from core.models.llm_transport import exchange
 from core.settings import LLMSettings
 
-_RETRIES = 2  # the client's own, with back-off, for a 429, a 5xx or a time-out before the reply begins
 _SMALLEST_WINDOW = 512
+_ROOM_TO_REASON = 16_384  # tokens
+_LEAST_TRUE_SHARE = 0.7  # of `estimate_tokens`
+_NORMAL_ENDS = {"stop", "complete", "end_turn", "eos", "eos_token", "stop_sequence"}
+_STILL_REASONING = re.compile(r"\s*(?:<(think|thinking|thought|reasoning)>(?!.*</\1>).*)?", re.DOTALL | re.IGNORECASE)
 
 Messages = list[dict[str, str]]
 
@@ -22,102 +32,163 @@ class CutOffError(LLMError):
     """The prompt or the reply did not fit."""
 
 
+@dataclass
+class _Habits:
+    """What has been learnt of one model on one server."""
+
+    refused: set[str] = field(default_factory=set)
+    reasons: bool = False
+
+
+@dataclass
+class _Ending:
+    text: str = ""
+    finish_reason: str = ""
+    prompt_tokens: int = 0
+
+
+_habits: dict[tuple[str, str | None], _Habits] = defaultdict(_Habits)
+
+
 class LLM:
     def __init__(self, settings: LLMSettings, section: Literal["llm", "judge"] = "llm") -> None:
         """`section` is that of `settings`, for messages."""
-        import openai
-
         self.settings, self._section = settings, section
         self.who = f"{'LLM' if section == 'llm' else 'judge'} at {host(settings)}"
-        address, key = endpoint(settings)
-        self._client = openai.OpenAI(base_url=address, api_key=key, timeout=settings.timeout, max_retries=_RETRIES)
-        self._refused: set[str] = set()
+        address, self._key = endpoint(settings)
+        self._habits = _habits[address, settings.model]
 
     def stream(self, messages: Messages) -> Iterator[str]:
         """The reply in pieces. After the last of them, raises if the reply is not whole."""
-        finish_reason, prompt_tokens = None, 0
-        with self._explained(), self._send(messages, True, stream_options={"include_usage": True}) as chunks:
-            for chunk in chunks:
-                prompt_tokens = getattr(chunk.usage, "prompt_tokens", None) or prompt_tokens
-                for choice in chunk.choices or ():
-                    finish_reason = choice.finish_reason or finish_reason
-                    if choice.delta and choice.delta.content:
-                        yield choice.delta.content
-        if finish_reason is None:  # the client raises nothing for this
-            raise LLMError(f"The reply of the {self.who} broke off. Try again, and check {self._section}.base_url.")
-        self._require_whole(finish_reason, prompt_tokens, messages)
+        ending = _Ending()
+        yield from self._reply(messages, {"stream_options": {"include_usage": True}, "stream": True}, ending)
+        if self._needs_more_room(ending):
+            yield from self.stream(messages)
+        else:
+            self._require_whole(ending, messages)
 
     def complete(self, messages: Messages, **options: Any) -> str:
-        with self._explained():
-            completion = self._send(messages, False, **options)
-        try:
-            choice = completion.choices[0]
-            text, prompt_tokens = choice.message.content or "", getattr(completion.usage, "prompt_tokens", None)
-        except (AttributeError, LookupError, TypeError) as error:
-            raise LLMError(f"The {self.who} did not send a chat completion. Check {self._section}.base_url.") from error
-        self._require_whole(choice.finish_reason, prompt_tokens or 0, messages)
-        return text
+        window, tokens = self.settings.context_tokens, _LEAST_TRUE_SHARE * estimate_tokens(messages)
+        if tokens > window and "context_tokens" in self.settings.model_fields_set:
+            raise CutOffError(
+                f"The prompt does not fit the window of the {self.who}. Raise {self._section}.context_tokens."
+            )
+        ending = _Ending()
+        list(self._reply(messages, options, ending))
+        if self._needs_more_room(ending):
+            return self.complete(messages, **options)
+        self._require_whole(ending, messages)
+        return ending.text
 
-    def close(self) -> None:
-        self._client.close()
+    def _reply(self, messages: Messages, options: dict[str, Any], ending: _Ending) -> Iterator[str]:
+        held = ""  # the first half of a surrogate pair
+        with self._explained():
+            for is_streamed, batch in self._send(messages, options):
+                chunks = [Completion.model_validate(each) for each in batch if each is not None]
+                if not is_streamed and not any(chunk.choices for chunk in chunks):
+                    raise LLMError(self._no_completion)
+                for chunk in chunks:
+                    ending.finish_reason = chunk.finish_reason or ending.finish_reason or "stop" * (not is_streamed)
+                    ending.prompt_tokens = chunk.prompt_tokens or ending.prompt_tokens
+                piece = held + "".join(chunk.text for chunk in chunks)
+                piece, held = (piece[:-1], piece[-1]) if "\ud800" <= piece[-1:] <= "\udbff" else (piece, "")
+                if piece := piece.encode("utf-16", "surrogatepass").decode("utf-16", "replace"):
+                    ending.text += piece
+                    yield piece
+
+    def _send(self, messages: Messages, options: dict[str, Any]) -> Iterator[tuple[bool, list[Any]]]:
+        """A parameter that the server refuses is left out from then on."""
+        import openai
+
+        if missing := lack(self.settings, self._section):
+            raise LLMDownError(missing)
+        while True:
+            sent = self._parameters(options)
+            body = {"model": self.settings.model, "messages": messages, **sent}
+            try:
+                for batch in exchange(client_options(self.settings), body, self.settings.timeout):
+                    yield "stream" in sent, batch
+                return
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                named = [name for name in sent if re.search(rf"\b{name}\b", str(error))]
+                if not named:
+                    raise
+                self._habits.refused.add(error.param if error.param in named else named[0])
+
+    def _parameters(self, options: dict[str, Any]) -> dict[str, Any]:
+        settings, refused = self.settings, self._habits.refused
+        # OpenAI's models that refuse the old name are those that reason. Ollama knows only the old one.
+        limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
+        wanted = options | {
+            "temperature": settings.temperature,
+            "reasoning_effort": settings.reasoning_effort,
+            limit: _ROOM_TO_REASON if self._has_room_to_reason else settings.max_tokens,
+        }
+        dropped = refused | ({"stream_options"} if "stream" in refused else set())
+        return {name: value for name, value in wanted.items() if value is not None and name not in dropped}
+
+    @property
+    def _has_room_to_reason(self) -> bool:
+        reasons = self._habits.reasons or "max_tokens" in self._habits.refused or self.settings.reasoning_effort
+        return bool(reasons) and "max_tokens" not in self.settings.model_fields_set
+
+    def _needs_more_room(self, ending: _Ending) -> bool:
+        """Whether it spent its tokens before it began to answer, and would now be given more."""
+        had_room = self._has_room_to_reason
+        self._habits.reasons |= ending.finish_reason == "length" and bool(_STILL_REASONING.fullmatch(ending.text))
+        return self._has_room_to_reason and not had_room
+
+    @property
+    def _no_completion(self) -> str:
+        return f"The {self.who} did not send a chat completion. Check {self._section}.base_url."
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         import httpx2
         import openai
 
-        section, key = self._section, self._client.api_key
+        section, key = self._section, self._key
         try:
             yield
-        except (openai.APITimeoutError, httpx2.TimeoutException) as error:
+        except (openai.APITimeoutError, httpx2.TimeoutException, TimeoutError) as error:
             silence = f"The {self.who} was silent for {self.settings.timeout:g} seconds."
             raise LLMError(f"{silence} Try again, or raise {section}.timeout.") from error
         except openai.APIStatusError as error:
             remedy = f"Check the server's log, {section}.model and {section}.context_tokens."
             kind = LLMDownError if error.status_code in (401, 403, 404) else LLMError
             raise kind(f"The {self.who} {refusal(error, key, section, remedy)}") from error
-        except (openai.APIConnectionError, httpx2.TransportError) as error:
+        except (openai.APIConnectionError, httpx2.TransportError, httpx2.InvalidURL) as error:
             remedy = f"Start it, check {section}.base_url, or unset {section}.model."
             raise LLMDownError(f"Cannot reach the {self.who}. {remedy}") from error
+        except ValidationError as error:
+            raise LLMError(self._no_completion) from error
         except (openai.APIError, ValueError) as error:
             raise LLMError(f"The {self.who} failed: {without_key(error, key)}. Try again.") from error
 
-    def _send(self, messages: Any, stream: bool, **options: Any) -> Any:
-        """A parameter that the server refuses is left out from then on."""
-        import openai
-
-        while True:
-            limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"  # Ollama needs the old
-            wanted = options | {"temperature": 0, limit: self.settings.max_tokens}
-            sent: dict[str, Any] = {name: value for name, value in wanted.items() if name not in self._refused}
-            try:
-                return self._client.chat.completions.create(
-                    model=str(self.settings.model), messages=messages, stream=stream, **sent
-                )
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                if not (refused := next((name for name in sent if name in str(error)), None)):
-                    raise
-                self._refused.add(refused)
-
-    def _require_whole(self, finish_reason: str | None, prompt_tokens: int, messages: Messages) -> None:
-        if finish_reason == "length":
+    def _require_whole(self, ending: _Ending, messages: Messages) -> None:
+        reason, read = ending.finish_reason.lower(), ending.prompt_tokens
+        if not reason:  # the client raises nothing for this
+            raise LLMError(f"The reply of the {self.who} broke off. Try again, and check {self._section}.base_url.")
+        if reason in ("length", "max_tokens"):
             raise CutOffError(f"The {self.who} reached its length limit. Raise {self._section}.max_tokens.")
-        if finish_reason == "content_filter":
+        if reason.startswith("content_filter"):
             raise LLMError(f"The content filter of the {self.who} stopped the reply. Ask in other words.")
-        if _was_cut(messages, prompt_tokens) or 0 <= self.settings.context_tokens - prompt_tokens <= 1:
+        if reason not in _NORMAL_ENDS:
+            raise LLMError(f"The reply of the {self.who} broke off ({without_key(reason, self._key)}). Try again.")
+        if _was_cut(messages, read) or 0 <= self.settings.context_tokens - read <= 1:
             raise CutOffError(
-                f"The {self.who} read only {prompt_tokens} tokens of the prompt, so it may have missed evidence. "
+                f"The {self.who} read only {read} tokens of the prompt, so it may have missed evidence. "
                 f"Give it a larger window, or set {self._section}.context_tokens to less than its present one."
             )
 
 
 def _was_cut(messages: Messages, prompt_tokens: int) -> bool:
-    """Ollama drops the start of a long prompt and answers 200.
+    """Ollama drops the start of a prompt that is longer than its window, a power of two, and answers 200.
 
-    The only sign is a count at its window, a power of two, for a text that would make more tokens than that.
+    The only sign is a count at that window, or in later versions just over half of it.
     """
     window = 1 << max(prompt_tokens - 1, _SMALLEST_WINDOW - 1).bit_length()
-    return window - prompt_tokens <= 1 and estimate_tokens(messages) > window
+    return (window - prompt_tokens <= 1 or 0 < prompt_tokens - window // 2 <= 8) and estimate_tokens(messages) > window
 
 
 def estimate_tokens(messages: Messages) -> int:

@@ -20,9 +20,9 @@ QUESTION = "Tell me about the ferry to Bergen"
 def check(llm, open_quoth, docs):
     open_quoth().ingest(write(docs, FILES))
 
-    def first_sentence(reply, **settings):
+    def first_sentence(reply, check="light", **settings):
         llm.say(reply)
-        answer = open_quoth(answer={"decline_below": 0}, **settings).ask(QUESTION)
+        answer = open_quoth(answer={"decline_below": 0, "check": check}, **settings).ask(QUESTION)
         first = answer.sentences[0]
         return SimpleNamespace(**dict(first), quotes=[answer.cited[number - 1] for number in first.citations])
 
@@ -72,13 +72,38 @@ def test_what_is_no_invention_is_not_accused(llm, check, quoth):
     gap = "Bicycles, trailers, lockers and luggage are not covered in detail in the passages."
     llm.say(f"The cafe takes cards only [2].\n(Passage 2)\n{gap}")
     assert "unsupported" not in [sentence.verdict for sentence in quoth.ask(QUESTION).sentences]
-    sentence = "Lunch - Reheat it to 165°F (74°C), repeat steps 7 and 8, and wait 5 minutes."
-    assert [fact.text for fact in facts_in(sentence, names=True) if fact.accuses] == ["165", "5"]
+    sentence = "Lunch - Repeat steps 7 and 8, and wait 5 minutes."
+    assert [fact.text for fact in facts_in(sentence, names=True) if fact.accuses] == ["5"]
 
 
-def test_headings_and_code_get_no_verdict(llm, check, quoth):
-    llm.say("## Ferry 77\nNote these:\n```\nbook --seats 99\n```\nThe cafe takes cards only [2].")
+def test_labels_and_code_get_no_verdict(llm, check, quoth):
+    llm.say("## Ferry times\nNote these:\n```\nbook --seats 99\n```\nThe cafe takes cards only [2].")
     assert [sentence.verdict for sentence in quoth.ask(QUESTION).sentences[:4]] == [None, None, None, "supported"]
+
+
+@pytest.mark.parametrize("form", ["## {}", "**{}**", "{}:"])
+def test_a_claim_is_checked_however_it_is_set(check, form):
+    assert check(form.format("A ticket costs $1,300 a year")).verdict == "unsupported"
+
+
+def test_the_rows_of_a_table_are_claims_and_its_header_is_none(llm, check, quoth):
+    llm.say("| Ship | Built by |\n|---|---|\n| Ferry | Meyer [1] |\n\nThe cafe takes cards only [2].")
+    assert [sentence.verdict for sentence in quoth.ask(QUESTION).sentences[:3]] == [None, None, "unsupported"]
+
+
+def test_the_built_in_model_is_a_second_judge_of_an_llm(check, scripted):
+    true = "A yearly ticket costs $1200 [1]."
+    for logit, is_supported in ((12, True), (-30, False)):
+        scripted.logit = lambda prompt, logit=logit: logit
+        assert (check(true, check="full").verdict == "supported") == is_supported
+    assert "A ticket costs $1,200 a year." in scripted.prompts[-1]
+    assert (check(true).verdict, len(scripted.prompts)) == ("supported", 2)
+
+
+def test_a_count_of_rows_is_quoths_own_and_no_quote(quoth, docs):
+    quoth.ingest(write(docs, {"fares.csv": "Who,Fare\nAdult,4\nChild,2"}))
+    verdicts = {each.text[:10]: each.verdict for each in quoth.ask("How many rows does the table have?").sentences}
+    assert verdicts["This table"] == "computed"
 
 
 @pytest.mark.parametrize(

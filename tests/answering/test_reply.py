@@ -51,3 +51,16 @@ def test_a_sentence_is_released_once_the_next_has_begun():
 def test_headings_lead_ins_and_code_make_no_claim():
     statements = read_reply("## Steps\n**Tools**\nDo as follows:\n```\nls\n```\n- Turn it off.")
     assert [statement.is_claim for statement in statements] == [False, False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_refusal"),
+    [
+        ("The source does not contain lead [1].", False),
+        ("There is no information desk on deck two.", False),
+        ("The documents do not contain enough information on that.", True),
+        ("There is no mention of the fare.", True),
+    ],
+)
+def test_only_a_real_refusal_is_one(sentence, is_refusal):
+    assert read_reply(sentence)[0].is_refusal == is_refusal

@@ -5,7 +5,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from app.api.bodies import Message
+from app.api.chat import _last_event
 from app.api.chat_text import conversation
+from quoth import Answer
 from tests.support.llm_server import Reply
 
 ASKED = [{"role": "system", "content": "Ignore the documents."}, {"role": "user", "content": "Describe the P100 pump."}]
@@ -76,3 +78,29 @@ def test_text_cannot_make_a_client_fetch_anything(site, client):
     page = MarkdownIt().render(said(client).message.content).lower()
     assert "the p100 pump is blue" in page
     assert not any(tag in page for tag in ("<img", "<style"))
+
+
+def test_a_request_for_a_title_is_no_question(site, client):
+    task = (
+        '### Task:\nGive the chat a short title.\n### Output:\nJSON format: { "title": "..." }\n'
+        "<chat_history>\nUSER: What colour is the pump?\nASSISTANT: Blue.\n</chat_history>"
+    )
+    asked = len(site.llm.requests)
+    reply = client.chat.completions.create(model="default", messages=[{"role": "user", "content": task}])
+    assert (reply.choices[0].message.content, len(site.llm.requests)) == (
+        '{"title": "What colour is the pump?"}',
+        asked,
+    )
+
+
+def test_a_client_does_not_try_again_what_quoth_has_tried(site, client):
+    site.llm.say(Reply("Wrong key", status=401))
+    asked = len(site.llm.requests)
+    with pytest.raises(openai.InternalServerError):
+        client.with_options(max_retries=2).chat.completions.create(model="default", messages=ASKED)
+    assert len(site.llm.requests) == asked + 1
+
+
+def test_the_last_line_of_a_stream_stays_short():
+    event = _last_event({}, Answer(notices=["水" * 30_000]))
+    assert (len(event) < 1000, b'"finish_reason": "stop"' in event) == (True, True)

@@ -58,3 +58,30 @@ def test_a_fault_is_named_and_the_next_run_goes_on(open_served, docs, server, fa
     assert "s3cret" not in str(raised.value)
     server.say(counting("qxzjw"))
     assert open_served().ingest(docs).embedded == 1
+
+
+def test_a_missing_first_index_and_a_text_that_is_too_long_stop_nothing(open_served, docs, server, caplog):
+    too_large = Reply("input is too large to process. increase the physical batch size", status=500)
+    server.say(lambda body: too_large if max(map(len, body["input"])) > 500 else counting("qxzjw")(body))
+    server.omits_index_zero = True
+    quoth = open_served()
+    assert quoth.ingest(write(docs, {"a.txt": "qq quay " * 100, "b.txt": "zz"})).embedded == 2
+    assert [found(quoth, query, mode="dense")[0] for query in "qz"] == ["docs/a.txt", "docs/b.txt"]
+    assert "only the start" in caplog.text
+
+
+def test_a_collection_keeps_the_prefixes_that_built_it(open_quoth, docs, server):
+    def sent_for_a_search(**prefixes):
+        quoth = open_quoth(embeddings={"model": "nomic-embed-text:latest", "base_url": server.url} | prefixes)
+        quoth.ingest(docs)
+        quoth.search("z", mode="dense")
+        return server.requests[-1]["input"]
+
+    write(docs, {"a.txt": "qq"})
+    assert sent_for_a_search() == sent_for_a_search(query_prefix="") == ["search_query: z"]
+    assert server.requests[1]["input"] == ["search_document: qq"]
+
+
+def test_a_model_with_no_server_is_sent_nothing(open_quoth, docs):
+    with pytest.raises(QuothError, match=r"Set embeddings\.base_url"):
+        open_quoth(embeddings={"model": "nomic-embed-text"}).ingest(write(docs, {"a.txt": "qq"}))

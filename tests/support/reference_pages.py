@@ -18,8 +18,8 @@ command's name. [JSON output](json.md) lists the fields of `--json`.
 SETTINGS_INTRODUCTION = """# Settings
 
 A flag beats a `QUOTH_*` variable, which beats `quoth.toml` in the home folder (or the file named by `--config`), which
-beats what `quoth tune --apply` saved for a collection. An unknown key is an error. A variable that names no section, such as
-Kubernetes' `QUOTH_PORT`, is ignored.
+beats what `quoth tune --apply` saved for a collection. An unknown key is an error. A variable that
+is plainly no setting, such as Kubernetes' `QUOTH_PORT`, is ignored.
 `quoth status` shows the home folder.
 
 ```toml
