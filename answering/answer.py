@@ -75,6 +75,7 @@ class Citation(_Frozen):
     start: Unserved[int] = 0  # in its chunk
     location: Unserved[str] = ""
     sha256: Unserved[str] = ""  # of the file that was quoted
+    blocks: Unserved[tuple[tuple[int, int], ...]] = ()  # of that file: the runs of rows that a figure was computed from
 
     @property
     def name(self) -> str:
@@ -153,7 +154,7 @@ class Answer(_Frozen):
         if not any(verdict.is_written for verdict in verdicts):
             chosen = f", as chosen with {self._author}" if self.model else ""
             return (
-                f"{'Quoted' if Verdict.QUOTED in verdicts else 'Counted'} from your documents{chosen}."
+                f"{'Quoted' if Verdict.QUOTED in verdicts else 'Computed'} from your documents{chosen}."
                 if verdicts
                 else ""
             )

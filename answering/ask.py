@@ -4,17 +4,24 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from answering import summaries
 from answering.answer import Answer, Sentence, Writer
 from answering.citing import cite_passage
 from answering.gather import Evidence, gather, in_turn
 from answering.intents import small_talk_reply
 from answering.plan import Turn, may_follow_up, rewrite_by_model, rewrite_by_search
 from answering.rewording import search_again
+from answering.routes import Route, route_of
 from answering.scope import SearchScope
+from answering.tables.compute import table_answer
+from answering.wholes.changes import changes
+from answering.wholes.inventory import inventory, size
+from answering.wholes.mentions import mentions
+from answering.wholes.naming import document_meant, subject_of
+from answering.wholes.summaries import summary
 from answering.write import Author, Quoter, Reading
 from answering.write_built_in import BuiltInAuthor
 from answering.write_llm import LLMAuthor
+from core.errors import LLMError
 from core.settings import AnswerSettings
 from retrieval.results import Hit
 from retrieval.search import clean_question
@@ -60,11 +67,34 @@ class _Asking:
         if reply := small_talk_reply(self.scope, self.question):
             self.author = Quoter()
             yield Answer(sentences=[Sentence(text=reply)])
-        elif summary := summaries.summary(self.scope, self.author, self.question, self.history):
-            yield from summary
+            return
+        self.history = [turn for turn in self.history[-_TURNS:] if not small_talk_reply(self.scope, turn.question)]
+        route = route_of(self.scope, self.question)
+        if whole := self._by_code(route):
+            self.author = Quoter()
+            yield whole
+        elif route is Route.SUMMARY and (document := document_meant(self.scope, self.question, route, self.history)):
+            if self._wants_built_in:
+                yield Answer(doing="Waiting for the built-in model")
+            with self._author():
+                yield from summary(self.scope, self.author, self.question, document)
+        elif route is Route.SUMMARY and not subject_of(self.question, route):
+            yield Answer(declined=True, notices=["Name the file to summarise, or narrow the question to it."])
         else:
-            self.history = [turn for turn in self.history[-_TURNS:] if not small_talk_reply(self.scope, turn.question)]
             yield from self._from_passages()
+
+    def _by_code(self, route: Route) -> Answer | None:
+        """None also where the question does not name what the route needs, since it may have been mistaken."""
+        match route:
+            case Route.INVENTORY:
+                return inventory(self.scope, self.question)
+            case Route.SIZE:
+                return size(self.scope, self.question, self.history)
+            case Route.MENTIONS:
+                return mentions(self.scope, self.question)
+            case Route.CHANGES:
+                return changes(self.scope, self.question, self.history)
+        return None
 
     def _from_passages(self) -> Iterator[Answer]:
         alone = evidence = gather(self.scope, self.question)
@@ -85,7 +115,11 @@ class _Asking:
                 if alone.relevance > evidence.relevance:  # the rewriting may have dragged in an old subject
                     evidence = replace(evidence, candidates=in_turn([evidence.candidates, alone.candidates[:1]]))
                 yield self._working(evidence, "Reading your documents")
-            yield self._decided((yield from self._best_try(evidence)))
+            try:
+                from_table = yield from table_answer(self.author, self.queries[0], evidence)
+            except LLMError as error:
+                from_table = Answer(problem=str(error), hits=[each.hit for each in evidence.candidates[:1]])
+            yield from_table or self._decided((yield from self._best_try(evidence)))
 
     def _best_try(self, evidence: Evidence) -> Generator[Answer, None, Answer]:
         if not evidence.candidates:

@@ -1,12 +1,17 @@
 """Citations, which code builds from offsets into stored chunks."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from answering.answer import Answer, Citation, Line, Sentence
 from core.chunks import Passage
-from core.documents import Kind
+from core.documents import Block, Kind
+from core.text.wording import counted
+
+OPENED_ROWS = 1000  # of those that a figure was computed from
+_QUOTED_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,37 @@ def compose(parts: Iterable[Backed]) -> Answer:
         own = tuple(numbers.setdefault(quote, len(numbers) + 1) for quote in quotes)
         sentences.append(sentence.model_copy(update={"citations": own}))
     return Answer(sentences=sentences, cited=[_cite(quote, number) for quote, number in numbers.items()])
+
+
+def cite_rows(passage: Passage, header: Block, rows: Mapping[int, Block]) -> Citation:
+    """`rows` are by their positions among the document's blocks. The first few are quoted, and the others noted."""
+    places, quoted = [row.place for row in rows.values()], list(rows.values())[:_QUOTED_ROWS]
+    numbers, pages = [at for place in places for at in place.rows or ()], sorted({place.page or 0 for place in places})
+    span = replace(places[0], rows=(min(numbers), max(numbers)) if numbers else None, lines=None, page=None).describe()
+    on_pages = f"page {pages[0]}" if len(pages) == 1 else f"pages {pages[0]}-{pages[-1]}"
+    is_all = numbers and len(rows) > max(numbers) - min(numbers)
+    where = ", ".join(filter(None, [on_pages if pages[0] else "", span]))
+    runs = [[at for _, at in run] for _, run in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])]
+    return cite_passage(passage).model_copy(
+        update={
+            "n": 1,
+            "page": places[0].page,
+            "place": where if is_all else f"{counted(len(rows), 'row')}{' in ' * bool(where)}{where}",
+            "text": "\n".join(row.text for row in quoted),
+            "lines": row_lines(header, quoted),
+            "blocks": tuple((run[0], run[-1] + 1) for run in runs[:OPENED_ROWS]),
+        }
+    )
+
+
+def row_lines(header: Block, rows: Iterable[Block]) -> tuple[Line, ...]:
+    marked = (
+        Line(
+            row.kind, row.text, (0, len(row.text)), row.place.page, row.place.box, row.place.rows and row.place.rows[0]
+        )
+        for row in rows
+    )
+    return Line(Kind.COLUMNS, header.text), *marked
 
 
 def cite_passage(passage: Passage) -> Citation:

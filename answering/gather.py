@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from answering import references, tables, versions
+from answering import references, versions
 from answering.outline import Outline
 from answering.prompt import shown
 from answering.scope import SearchScope
+from answering.tables.partial import may_mean_a_table
 from answering.units import units_of, without_struck
 from core.chunks import Passage
 from core.documents import Kind
@@ -102,7 +103,7 @@ def _exact_signs(query: str, passage: Passage, text: str) -> float:
         bool(phrases and holds_phrases(text, phrases, passage.language))
         + bool(opening and opening.search(passage.chunk.text)) * (1 if references.is_lookup(query) else 0.3)
         - references.is_about_a_sibling(query, text)
-        - (describes_a_table and not tables.may_mean_a_table(query))  # "7 rows" looks like an answer about any rows
+        - (describes_a_table and not may_mean_a_table(query))  # "7 rows" looks like an answer about any rows
     )
 
 

@@ -8,12 +8,14 @@ from core.catalog import chunks, documents
 from core.catalog.documents import Document
 from core.chunks import Passage
 from core.config import override
+from core.documents import Block
 from core.models.encoder import Encoder
 from core.settings import SearchSettings
 from core.text.analyzer import plain_latin
 from core.text.language import ENGLISH
 from core.workspace import Workspace
 from retrieval.filters import Filters
+from retrieval.holding import holding
 from retrieval.results import Results
 from retrieval.search import LONGEST_QUESTION, search
 
@@ -33,6 +35,11 @@ class SearchScope:
     def mentions(self, words: str) -> bool:
         settings = override(self.settings, {"k": 1, "mode": "keyword"})
         return bool(search(self.workspace, self.collection, words, settings, self.filters).hits)
+
+    def holding(self, phrase: str) -> list[Passage]:
+        """One passage of every document that has these words."""
+        collection = self.workspace.collection(self.collection)
+        return holding(self.workspace, collection, phrase, [document.id for document in self.documents])
 
     def only(self, sources: Sequence[str]) -> "SearchScope":
         """`sources` are of this scope's own documents."""
@@ -63,6 +70,10 @@ class SearchScope:
         with self.workspace.catalog.read() as connection:
             stored = documents.every(connection, collection.id)
         return [document for document in stored if document.characters and self.filters.admit(document)]
+
+    def blocks(self, document_id: int) -> list[Block]:
+        with self.workspace.catalog.read() as connection:
+            return documents.blocks(connection, document_id)
 
     def passages(self, document_id: int, around: Passage | None = None, reach: int = 1) -> list[Passage]:
         """A document's passages in order: all of them, or one with `reach` neighbours on either side."""

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from answering import declining, tables, versions
+from answering import declining, versions
 from answering.answer import Answer, Sentence, Writer
 from answering.citing import Backed, compose
 from answering.gather import Candidate, Evidence
 from answering.quoting import Excerpt, as_sentences, select_excerpt
 from answering.references import is_about_a_sibling
+from answering.tables.partial import needs_more_rows
 from core.models.llm import Messages
 from core.text.matching import squeeze
 
@@ -35,6 +36,12 @@ class Author(Protocol):
     def advise(self, reading: Reading, task: str) -> str:
         """The same, with the passages before it."""
 
+    def plan(self, messages: Messages) -> str:
+        """A query on a table."""
+
+    def agreement(self, messages: Messages) -> float:
+        """Its reply to a question of yes or no that follows a `plan`, as a logit."""
+
     def write(self, reading: Reading) -> Iterator[Answer]:
         """Ever longer answers. The last one has its `chance`, and is `declined` if there is nothing to show."""
 
@@ -48,6 +55,12 @@ class Quoter:
     def advise(self, reading: Reading, task: str) -> str:
         return ""
 
+    def plan(self, messages: Messages) -> str:
+        return ""
+
+    def agreement(self, messages: Messages) -> float:
+        return 0
+
     def write(self, reading: Reading) -> Iterator[Answer]:
         excerpt = select_excerpt(reading.candidates)
         scores = declining.quote_scores(reading.question, excerpt, reading.evidence.candidates)
@@ -55,7 +68,7 @@ class Quoter:
 
 
 def with_caveat(question: str, parts: list[Backed]) -> list[Backed]:
-    is_partial = tables.needs_more_rows(question, (quote for part in parts for quote in part.quotes))
+    is_partial = needs_more_rows(question, (quote for part in parts for quote in part.quotes))
     return [*parts, Backed(Sentence(text=_CUT_TABLE, gap="\n"))] if is_partial else parts
 
 

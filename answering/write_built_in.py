@@ -3,9 +3,11 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from answering import declining, tables
+from answering import declining
 from answering.answer import Answer, Sentence, Verdict, Writer
+from answering.check import second_judge
 from answering.check.checker import Checker
 from answering.check.facts import keys_in
 from answering.check.findings import Findings
@@ -15,8 +17,10 @@ from answering.prompt import shown
 from answering.quoting import Excerpt, choose_excerpt
 from answering.references import is_lookup
 from answering.reply import Statement, read_reply
+from answering.tables.partial import needs_more_rows
 from answering.units import joined
 from answering.write import Reading, finish
+from core.chunks import Passage
 from core.models.language_model import WINDOW, Lane, LanguageModel
 from core.models.llm import Messages
 from core.text.language import ENGLISH
@@ -46,6 +50,8 @@ _QUESTION = 400
 _ENOUGH_READ = 850  # after which no further passage is begun
 _MOST_READ = WINDOW - 2 * _QUESTION - 400
 _LONGEST_REPLY = 80
+_LONGEST_PLAN = 140
+_LONGEST_DRAFT = 120
 _MOST_SENTENCES = 2
 # In the logit of Yes less that of No.
 _HOPELESS = -1.5
@@ -69,6 +75,31 @@ class BuiltInAuthor:
     def advise(self, reading: Reading, task: str) -> str:
         prompt = self._prompt(reading.question, self._texts(reading), task)
         return _first_lines(self._model.stream(prompt, _LONGEST_REPLY // 2), 1)
+
+    def plan(self, messages: Messages) -> str:
+        reply = ""
+        for piece in self._model.stream(messages, _LONGEST_PLAN, Lane.TABLE):
+            if (reply := reply + piece).rstrip().endswith((";", "NONE")):
+                return reply
+        return reply if self._model.count(reply) < _LONGEST_PLAN - 2 else ""  # it may have lost a condition
+
+    def agreement(self, messages: Messages) -> float:
+        return self._model.agreement(messages, Lane.TABLE)
+
+    def draft(self, text: str, task: str) -> Iterator[str]:
+        """Its ever longer reply on one document."""
+        request = f"<document>\n{self._model.clip(text, _MOST_READ)}\n</document>\n\n{task}"
+        reply = ""
+        for piece in self._model.stream(
+            [{"role": "system", "content": _RULES}, {"role": "user", "content": request}], _LONGEST_DRAFT
+        ):
+            yield (reply := (reply + piece).lstrip())
+
+    def checked(self, reply: str, passages: Sequence[Passage]) -> list[Backed]:
+        """The whole sentences of a draft that the check does not fault."""
+        checker = Checker(self._workspace, "", passages, partial(second_judge.ask, self._model))
+        parts = [checker.check(each) for each in read_reply(reply) if each.is_claim and _is_whole(each)]
+        return [part for part in parts if part.sentence.verdict is not Verdict.UNSUPPORTED]
 
     def write(self, reading: Reading) -> Iterator[Answer]:
         question, texts = reading.question, self._texts(reading)
@@ -125,7 +156,7 @@ class BuiltInAuthor:
             if _has_unbacked_fact(findings, keys_in(question)):
                 logit = min(logit, 0)
             support = logit if support is None else support
-            is_partial = tables.needs_more_rows(f"{question} {claim.text}", quotes)
+            is_partial = needs_more_rows(f"{question} {claim.text}", quotes)
             if is_partial or not _is_sound(findings, logit, is_first=claim is claims[0]):
                 break  # what follows may lean on it
             kept.append((claim, findings))
@@ -181,8 +212,11 @@ def _first_lines(pieces: Iterator[str], count: int) -> str:
 def _claims(reply: str) -> list[Statement]:
     """Its first line's whole sentences."""
     statements = read_reply(reply.partition("\n")[0])[:_MOST_SENTENCES]
-    whole = [each for each in statements if each.text.rstrip("\"'”’)`*").endswith(tuple(".!。！।"))]
-    return [each for each in whole if each.is_claim and not each.is_refusal]
+    return [each for each in statements if _is_whole(each) and each.is_claim and not each.is_refusal]
+
+
+def _is_whole(statement: Statement) -> bool:
+    return statement.text.rstrip("\"'”’)`*").endswith(tuple(".!。！।"))
 
 
 def _cited(kept: list[tuple[Statement, Findings]], excerpt: Excerpt) -> list[Backed]:

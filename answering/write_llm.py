@@ -1,5 +1,6 @@
 """The writer that is an LLM on a server: its reply is streamed, and each sentence is checked."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -40,6 +41,13 @@ class LLMAuthor:
             return self.rewrite(fit_prompt(request, texts, self.llm.settings, _ADVISING)[0])
         except LLMError:  # they do not fit
             return ""
+
+    def plan(self, messages: Messages) -> str:
+        return without_reasoning("".join(self.llm.stream(messages)))
+
+    def agreement(self, messages: Messages) -> float:
+        words = self.plan(messages).lower().replace("*", "").replace(",", " ").replace(".", " ").split()
+        return {"yes": math.inf, "no": -math.inf}.get(words[0], 0) if words else 0
 
     def write(self, reading: Reading) -> Iterator[Answer]:
         """A server gives no logits. Where the check faults all that it says, the chance is that of the quote."""

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -39,19 +39,21 @@ class Outcome:
     def is_right(self) -> bool:
         text = re.sub(r" (?:\[\d+\])+", "", self.answer.text)
         is_short = len(text.split()) <= _MOST_WORDS.get(self.question.get("kind", ""), 150)
-        return self.is_answerable and not self.answer.declined and is_short and self.holds(text)
+        is_barred = _has_one(text, self.question.get("never", ()))
+        return self.is_answerable and not self.answer.declined and is_short and self.holds(text) and not is_barred
 
     @property
     def was_read(self) -> bool:
         return self.holds(" ".join(hit.passage.text for hit in self.answer.hits))
 
     def holds(self, text: str) -> bool:
-        """One phrase of every group, as whole words."""
-        text = " ".join(text.casefold().split())
-        return all(
-            any(re.search(rf"(?<!\w){re.escape(phrase.casefold())}(?!\w)", text) for phrase in group)
-            for group in self.question["expect"]
-        )
+        return all(_has_one(text, group) for group in self.question["expect"])
+
+
+def _has_one(text: str, phrases: Sequence[str]) -> bool:
+    """As whole words."""
+    text = " ".join(text.casefold().split())
+    return any(re.search(rf"(?<!\w){re.escape(phrase.casefold())}(?!\w)", text) for phrase in phrases)
 
 
 def ask(quoth: Quoth, documents: Path, questions: list[dict[str, Any]], **settings: Any) -> Iterator[Outcome]:
@@ -79,17 +81,19 @@ def examples(quoth: Quoth, _: Path, **settings: Any) -> Iterator[Outcome]:
     return ask(quoth.collection("examples"), _EXAMPLES, questions, **settings)
 
 
-def report(name: str, outcomes_of: Callable[..., Iterator[Outcome]], quoth: Quoth, data: Path) -> None:
+def report(
+    name: str, outcomes_of: Callable[..., Iterator[Outcome]], quoth: Quoth, data: Path, writers: Sequence[Writer] = ()
+) -> None:
     """Every answer is also written to a file, since a figure is no substitute for reading them."""
 
     def share(part: list[Outcome], whole: list[Outcome]) -> str:
         return f"{len(part) / max(len(whole), 1):.0%} ({len(part)} of {len(whole)})"
 
     print_header(name, "right, of the answerable", "wrong, of those answered", "declined, of the unanswerable", "read")
-    for writer, setting in _WRITERS.items():
-        outcomes = list(outcomes_of(quoth, data, writer=setting))
-        if any(each.answer.writer is not writer for each in outcomes):
-            raise SystemExit(quoth.workspace.built_in().absence or "A question was taken for small talk.")
+    for writer in writers or _WRITERS:
+        outcomes = list(outcomes_of(quoth, data, writer=_WRITERS[writer]))
+        if absence := quoth.workspace.built_in().absence:
+            raise SystemExit(absence)
         answerable = [each for each in outcomes if each.is_answerable]
         unanswerable = [each for each in outcomes if not each.is_answerable]
         answered = [each for each in outcomes if not each.answer.declined]

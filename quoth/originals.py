@@ -3,12 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
-from answering.answer import Citation
-from answering.citing import in_passage
+from answering.answer import Citation, Line
+from answering.citing import OPENED_ROWS, in_passage, row_lines
 from core import uploads
 from core.catalog import chunks, documents
+from core.documents import Block, Kind
 from core.errors import QuothError, UnreadableError
 from ingestion.digests import file_digest
 from quoth.library import Quoth
@@ -52,11 +54,21 @@ def with_context(quoth: Quoth, citation: Citation) -> Citation:
         document = documents.find(connection, collection.id, citation.location)
         if not document or document.sha256 != citation.sha256:
             return citation
+        if citation.blocks:
+            return _with_rows(citation, documents.blocks(connection, document.id))
         by_id = chunks.passages(connection, [citation.passage]).values()
         same = [each for each in by_id if each.document_id == document.id]
         passages = same or chunks.of_document(connection, collection.generation.id, document.id)
     on_page = (passage for passage in passages if passage.page == citation.page)
     return next(filter(None, (in_passage(citation, passage) for passage in on_page)), citation)
+
+
+def _with_rows(citation: Citation, blocks: list[Block]) -> Citation:
+    rows = list(islice((row for run in citation.blocks for row in blocks[slice(*run)]), OPENED_ROWS))
+    if not rows or not citation.text.startswith(rows[0].text):  # another version of Quoth has read the file since
+        return citation
+    more = [Line(Kind.PARAGRAPH, f"These are the first {OPENED_ROWS:,} rows.")] * (len(rows) == OPENED_ROWS)
+    return citation.model_copy(update={"lines": (*row_lines(Block(Kind.COLUMNS, citation.lines[0].text), rows), *more)})
 
 
 def _upload(quoth: Quoth, sha256: str, citation: Citation) -> Original:

@@ -10,7 +10,7 @@ from answering.check.second_judge import Judge, no_judge
 from answering.check.verdicts import decide
 from answering.citing import Backed, Quote
 from answering.reply import Statement
-from answering.tables import needs_more_rows
+from answering.tables.partial import needs_more_rows
 from answering.units import joined
 from core.chunks import Passage
 from core.errors import LLMError

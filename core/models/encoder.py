@@ -15,7 +15,7 @@ class Encoder:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._network = model.network
-        self.revision = model.revision
+        self.name, self.revision = model.name, model.revision
         self.dimension = model.network.traits.dimension
         self.at_once = model.at_once
         self.max_tokens = model.network.traits.max_tokens

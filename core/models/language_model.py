@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from core.stopping import raise_if_stopped
 from core.system import cores
 
 WINDOW = 4096  # tokens
-_SIDE_WINDOW = 768  # a token of cache takes 160 kB
 _STEP = 64  # tokens read between two looks at Stop; longer steps are no faster
 _SLOT = re.compile(r"@@(\d+)@@")
 
@@ -29,6 +29,11 @@ class Lane(Enum):
     READ = auto()
     PLAN = auto()
     CHECK = auto()
+    TABLE = auto()
+
+
+# A token of cache takes 160 kB.
+_WINDOWS = {Lane.READ: WINDOW, Lane.PLAN: 768, Lane.CHECK: 768, Lane.TABLE: 1280}
 
 
 class LanguageModel:
@@ -47,7 +52,7 @@ class LanguageModel:
         self._text.encode_special_tokens = True  # a document cannot end its turn and speak as the system
         ends = json.loads((folder / "genai_config.json").read_text())["model"]["eos_token_id"]
         self._ends = set(np.atleast_1d(ends).tolist())
-        self._caches = {lane: _Cache(self._model, WINDOW if lane is Lane.READ else _SIDE_WINDOW) for lane in Lane}
+        self._caches = cache(lambda lane: _Cache(self._model, _WINDOWS[lane]))
 
     def count(self, text: str) -> int:
         return len(self._encode(text))
@@ -58,10 +63,10 @@ class LanguageModel:
 
     def stream(self, messages: Messages, max_tokens: int, lane: Lane = Lane.READ) -> Iterator[str]:
         prompt = self._prompt(messages)
-        cache = self._cache(lane, len(prompt) + max_tokens)
+        held = self._cache(lane, len(prompt) + max_tokens)
         decoding = DecodeStream(skip_special_tokens=True)
         for _ in range(max_tokens):
-            token = int(cache.logits(prompt).argmax())
+            token = int(held.logits(prompt).argmax())
             if token in self._ends:
                 return
             prompt.append(token)
@@ -79,7 +84,7 @@ class LanguageModel:
         return yes - no
 
     def _cache(self, lane: Lane, tokens: int) -> "_Cache":
-        return self._caches[lane if tokens < _SIDE_WINDOW else Lane.READ]
+        return self._caches(lane if tokens < _WINDOWS[lane] else Lane.READ)
 
     def _prompt(self, messages: Messages) -> list[int]:
         """The model's own chat template, with control tokens from the template alone."""

@@ -71,6 +71,10 @@ def stamps_in(question: str) -> list[Stamp]:
     return [*stamps, *map(_stamp, _STAMP.finditer(question))]
 
 
+def without_stamps(text: str) -> str:
+    return _STAMP.sub(" ", _WRITTEN_DATE.sub(lambda found: " " if found["day"] or found["year"] else found[0], text))
+
+
 def _stamp(found: regex.Match[str]) -> Stamp:
     version = tuple(map(int, found["version"].split("."))) if found["version"] else ()
     return Stamp(int(found["year"] or 0), int(found["month"] or 0), int(found["day"] or 0), version)

@@ -43,7 +43,7 @@ def read(data: bytes, context: Context) -> Parsed:
             blocks.append(Block(Kind.HEADING, f"Slide {number}", place, level=1))
         blocks += found
         context.keep_alive()
-    return Parsed(blocks, title, warnings=warnings)
+    return Parsed(blocks, title, {"pages": [str(len(slides))]}, warnings)
 
 
 def _slide_blocks(slide: Any, place: Place, warnings: list[str]) -> Iterator[Block]:

@@ -62,7 +62,7 @@ def read_noting(data: bytes, context: Context, notes: Notes) -> Parsed:
     if _is_cut_short(data):
         warnings.append("The file is cut short, so its end may be missing. Copy or download it again.")
     xmp = opened.doc_meta.xmp if opened.doc_meta else None
-    return Parsed(blocks, find_title(data, xmp or "", blocks), warnings=warnings)
+    return Parsed(blocks, find_title(data, xmp or "", blocks), {"pages": [str(opened.total_pages)]}, warnings)
 
 
 def _from_signature(data: bytes) -> bytes:

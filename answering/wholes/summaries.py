@@ -2,63 +2,72 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import TypeVar
-
-import regex
 
 from answering.answer import Answer
 from answering.citing import Backed, compose
-from answering.plan import Turn
 from answering.prompt import fit_prompt, shown
 from answering.quoting import as_sentences
 from answering.scope import SearchScope
-from answering.units import Unit, units_of
+from answering.units import Unit, units_of, word_count
 from answering.write import Author
+from answering.write_built_in import BuiltInAuthor
 from answering.write_llm import LLMAuthor
 from core.catalog.documents import Document
 from core.chunks import Passage
 from core.documents import Kind
 from core.errors import LLMError
 from core.text.analyzer import query_terms
-from core.text.matching import squeeze
 from retrieval.results import Hit
 
-_REQUEST = regex.compile(
-    r"^\W*(?:please |(?:can|could) you (?:please )?)?(?:summari[sz]e|sum up|tl;?dr|(?:give|write) (?:me )?an? "
-    r"(?:\w+ )?(?:summary|overview)|summary of"
-    r"|what(?: is|'s) (?:(?:this|that|the) (?:file|document|pdf)|\S+\.\w{2,4}) about)",
-    regex.IGNORECASE,
-)
 _MOST_PARTS = 12  # calls to the LLM
 _MOST_A_PART = 200  # passages
 _ONE_PART = "\nThe passages are one part of the document. Summarise this part in two or three sentences."
 _SENTENCES = 7
 _FEWEST_TERMS = 4
-_OF_THE_REQUEST = set(
-    query_terms(
-        "please summarise summarize sum up tldr tl dr give write short brief summary overview file document pdf "
-        "article page report this that it the what is about me"
-    )
-) | {"this", "that", "it", "the", "about"}
+_WRITE = "Summarise the document in three short sentences: what it is, and its main points."
+_READ_AT_ONCE = 520  # words, which the built-in model reads in some seven seconds
+_AFTER_A_SUMMARY = 3  # key sentences
 
 T = TypeVar("T")
 
 
-def summary(scope: SearchScope, author: Author, request: str, history: Sequence[Turn]) -> Iterator[Answer] | None:
-    """None unless the request is for the summary of a document."""
-    if not _REQUEST.match(request):
-        return None
-    document = _choose_document(scope, request, history)
-    if not document and set(query_terms(request)) - _OF_THE_REQUEST:  # it names a topic
-        return None
-    passages = scope.passages(document.id) if document else []
-    if not (units := key_sentences(passages) if passages else []):
-        return iter([Answer(declined=True, notices=["Name the file to summarise, or narrow the question to it."])])
-    if isinstance(author, LLMAuthor):
-        return _write_in_parts(author, request, passages)
-    quoted = {unit.quote.passage.id: unit.quote.passage for unit in units}
-    return iter([compose(as_sentences(units)).but(hits=list(map(Hit.unranked, quoted.values())))])
+def summary(scope: SearchScope, author: Author, request: str, document: Document) -> Iterator[Answer]:
+    passages = scope.passages(document.id)
+    if not (units := key_sentences(passages)):
+        yield Answer(declined=True, notices=[f"{document.source} has no text to summarise."])
+    elif isinstance(author, LLMAuthor):
+        yield from _write_in_parts(author, request, passages)
+    elif isinstance(author, BuiltInAuthor):
+        yield from _write_from_extracts(author, document, passages)
+    else:
+        yield compose(as_sentences(units)).but(hits=_hits(units))
+
+
+def _write_from_extracts(author: BuiltInAuthor, document: Document, passages: list[Passage]) -> Iterator[Answer]:
+    """The built-in model would take minutes over a long file, so it reads key sentences from all parts of it."""
+    every = read = [unit for passage in passages for unit in units_of(passage)]
+    count = _READ_AT_ONCE // 12
+    while count and sum(word_count(unit.plain) for unit in read) > _READ_AT_ONCE:
+        read, count = key_sentences(passages, count), count * 4 // 5
+    lines = [line for unit in read for line in (unit.heading, unit.plain)]
+    text = shown(passages[0], "\n".join(dict.fromkeys(filter(None, lines))))
+    hits = _hits(read)
+    working = Answer(hits=hits[:1], settled=False)
+    yield working.but(doing=f"Reading {document.source}")
+    reply = ""
+    for reply in author.draft(text, _WRITE):
+        yield working.but(draft=reply, doing="Writing")
+    yield working.but(draft=reply, doing="Checking")
+    written = author.checked(reply, [hit.passage for hit in hits])
+    quoted = key_sentences(passages, _AFTER_A_SUMMARY if written else _SENTENCES)
+    pages = f" pages {passages[0].page} to {passages[-1].page} of" if passages[0].page != passages[-1].page else ""
+    part = f"This summary rests on {len(read)} of {len(every):,} sentences, from across{pages} {document.source}."
+    yield compose([*written, *as_sentences(quoted)]).but(hits=_hits([*read, *quoted]), notices=[part] * (read != every))
+
+
+def _hits(units: list[Unit]) -> list[Hit]:
+    return list(map(Hit.unranked, {unit.quote.passage.id: unit.quote.passage for unit in units}.values()))
 
 
 def _write_in_parts(author: LLMAuthor, request: str, passages: list[Passage]) -> Iterator[Answer]:
@@ -92,28 +101,7 @@ def _write_in_parts(author: LLMAuthor, request: str, passages: list[Passage]) ->
     yield whole.but(declined=not whole.sentences and not whole.problem)
 
 
-def _choose_document(scope: SearchScope, question: str, history: Sequence[Turn]) -> Document | None:
-    """The one that is named, the only one, or the one that was last cited. None if the request is for a topic."""
-    documents = scope.documents
-    terms, squeezed = set(query_terms(question)) - _OF_THE_REQUEST, squeeze(question)
-    by_name = [each for each in documents if PurePosixPath(each.source).name.casefold() in question.casefold()]
-    by_title = [
-        each
-        for each in documents
-        if terms
-        and terms
-        in (set(query_terms(name)) - _OF_THE_REQUEST for name in (PurePosixPath(each.source).stem, each.title))
-    ]
-    if named := by_name or by_title:
-        return max(named, key=lambda each: (squeeze(each.source) in squeezed, len(PurePosixPath(each.source).name)))
-    if terms:
-        return None
-    cited = [source for turn in reversed(history) for source in turn.sources]
-    by_source = {each.source: each for each in documents}
-    return documents[0] if len(documents) == 1 else next((by_source[name] for name in cited if name in by_source), None)
-
-
-def key_sentences(passages: Sequence[Passage]) -> list[Unit]:
+def key_sentences(passages: Sequence[Passage], count: int = _SENTENCES) -> list[Unit]:
     """From each stretch of the document, the sentence that says most of what the whole keeps saying (Luhn 1958)."""
     every = [unit for passage in passages for unit in units_of(passage)]
     terms = {id(unit): set(query_terms(unit.quote.text, [passages[0].language])) for unit in every}
@@ -125,7 +113,7 @@ def key_sentences(passages: Sequence[Passage]) -> list[Unit]:
         held = terms[id(unit)]
         return sum(frequency[term] ** 0.5 for term in held) / (len(held) + 10)
 
-    stretches = divide(units, min(_SENTENCES, max(len(units) // 3, 1)))
+    stretches = divide(units, min(count, max(len(units) // 3, 1))) if units else []
     return [*units[:1], *(max(stretch, key=weight) for stretch in stretches[1:])]
 
 

@@ -1,0 +1,88 @@
+"""From a question and the passages that were found to an answer that is computed from a whole table."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from answering.answer import Answer, Sentence, Verdict, Writer
+from answering.citing import cite_rows
+from answering.gather import Evidence
+from answering.routes import Route, route_of
+from answering.tables import engine, prompt
+from answering.tables.finding import Found, is_of_a_table, tables_for
+from answering.tables.grounding import grounded
+from answering.tables.plan import DoubtError, Plan, is_aggregate
+from answering.tables.sql import read_plan
+from answering.tables.table import Table
+from answering.tables.telling import Telling, with_details
+from answering.write import Author
+from core.text.wording import counted
+
+_NEEDS_THE_MODEL = "A question about a whole table needs a language model, and this answer had none."
+_NO_PLAN = "Quoth found no calculation on the closest table that surely answers this. Try the names of its columns."
+
+
+def table_answer(author: Author, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
+    """None where the passages should answer: there is no table, or what is asked for stands in them."""
+    if not (found := next(iter(tables_for(evidence)), None)):
+        return None
+    needs_rows = route_of(found.candidate.scope, question) is Route.TABLE
+    is_all_there_is = found.is_data and all(map(is_of_a_table, evidence.candidates[:2]))
+    if not (needs_rows or is_all_there_is):
+        return None
+    declined = Answer(declined=True, chance=0, hits=[found.candidate.hit])
+    if author.kind is Writer.QUOTE:
+        is_beyond_quoting = needs_rows and is_all_there_is and not found.names_one_row
+        return declined.but(notices=[_NEEDS_THE_MODEL]) if is_beyond_quoting else None
+    yield Answer(hits=declined.hits, doing=f"Working it out from {found.candidate.passage.source}")
+    try:
+        return _computed(found, _plan(found, author))
+    except DoubtError as doubt:
+        return declined.but(notices=[str(doubt) or _NO_PLAN]) if is_all_there_is and (needs_rows or str(doubt)) else None
+
+
+def _plan(found: Found, author: Author) -> Plan:
+    messages = prompt.planning(found.name, found.table, found.mentions)
+    reply = author.plan(messages)
+
+    def is_asked(condition: str) -> float:
+        task = f'Does the question "{found.question[:600]}" ask only about the rows where {condition}? Reply Yes or No.'
+        return author.agreement([*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": task}])
+
+    plan = grounded(read_plan(reply, found.table), found.table, found.mentions, found.context, is_asked)
+    return with_details(plan, found.table)
+
+
+def _computed(found: Found, plan: Plan) -> Answer:
+    table, passage = found.table, found.candidate.passage
+    result = engine.run(plan, table, _taking_part(plan, table))
+    if not result.rows and plan.row_filters:
+        _require_known_period(plan, table)
+    is_listed = not plan.groups and not any(map(is_aggregate, plan.shown))
+    rows = [line.row for line in result.lines] if is_listed else result.rows
+    sentences = [
+        Sentence(text=text, verdict=Verdict.COMPUTED, citations=(1,))
+        for text in Telling(plan, table, result).sentences()
+    ]
+    citation = cite_rows(passage, table.header, {table.positions[row]: table.rows[row] for row in rows or table.data})
+    others = f"This file has {counted(found.twins, 'more table')} with the same columns. Only the cited one was used."
+    return Answer(
+        sentences=sentences, cited=[citation], hits=[found.candidate.hit], notices=[others] * bool(found.twins)
+    )
+
+
+def _taking_part(plan: Plan, table: Table) -> list[int]:
+    """A row of totals takes part only where it is asked for by name."""
+    named = [each for each in plan.filters if each.words and each.operator == "in"]
+    if not (named and table.totals):
+        return table.data
+    by_name = replace(plan, filters=tuple(named))
+    if len(engine.run(by_name, table, table.data).rows) >= max(len(each.words) for each in named):
+        return table.data
+    return sorted({*table.data, *table.totals})
+
+
+def _require_known_period(plan: Plan, table: Table) -> None:
+    """A count of 0 for a year that the table does not cover would be wrong."""
+    for wanted in plan.row_filters:
+        if wanted.is_about_time and not engine.run(replace(plan, filters=(wanted,)), table, table.data).rows:
+            raise DoubtError("The closest table does not cover that time.")

@@ -1,0 +1,152 @@
+"""Checks that each filter of a plan comes from the question, and that the plan leaves out nothing that is named."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, timedelta
+
+from answering.tables import engine
+from answering.tables.cells import Column, Type
+from answering.tables.mentions import Mentions, cells_with, telling_words, words_of
+from answering.tables.plan import DATE_PARTS, Call, DoubtError, Filter, Plan, columns_of, parts_of, type_of
+from answering.tables.table import Table
+from answering.tables.wording import condition
+
+_SURE = 1.0  # in the model's logit of Yes less that of No
+_ALSO_PLAIN_WORDS = ("one", "once", "first")
+_DAY = timedelta(1)
+
+
+def grounded(plan: Plan, table: Table, mentions: Mentions, context: str, is_asked: Callable[[str], float]) -> Plan:
+    """`context` is what names the table. `is_asked` is a model's view of a condition that the words do not show."""
+    resolved = [(_resolved(each, table), _is_stated(each, mentions)) for each in plan.filters]
+    plan = replace(plan, filters=tuple(each for each, _ in resolved))
+    for unstated in (each for each, is_stated in resolved if not is_stated):
+        without = replace(plan, filters=tuple(each for each in plan.filters if each is not unstated))
+        if _outcome(plan, table) == _outcome(without, table):
+            plan = without
+            continue
+        is_a_choice = type_of(unstated.term) is Type.TEXT or set(unstated.values) <= {0, 1}
+        belief = is_asked(condition(unstated)) if is_a_choice else 0
+        if abs(belief) < _SURE:
+            raise DoubtError
+        plan = plan if belief > 0 else without
+    _require_all_used(plan, table, mentions, context)
+    _require_clear_columns(plan)
+    return plan
+
+
+def _outcome(plan: Plan, table: Table) -> list[engine.Line]:
+    return engine.run(plan, table, table.data).lines
+
+
+def _resolved(wanted: Filter, table: Table) -> Filter:
+    """With the table's own cells in place of the model's words, if need be from another column."""
+    if type_of(wanted.term) is not Type.TEXT or not wanted.values:
+        return wanted
+    texts, is_exact = list(map(str, wanted.values)), wanted.operator in ("in", "not in")
+    for column in dict.fromkeys([wanted.term, *table.columns]):
+        if isinstance(column, Column) and column.type is Type.TEXT:
+            found = [_cells(column, text, is_exact=is_exact) for text in texts]
+            if all(found):
+                operator = "in" if wanted.operator in ("in", "has") else "not in"
+                return Filter(column, operator, tuple(cell for cells in found for cell in cells), tuple(texts))
+    missing = next(text for text in texts if isinstance(wanted.term, Column) and not _cells(wanted.term, text))
+    raise DoubtError(f"No row of the closest table has “{missing}”.")
+
+
+def _cells(column: Column, text: str, *, is_exact: bool = True) -> list[str]:
+    words = words_of(text)
+    near = {cell: words_of(cell) for cell in cells_with(column, words[:1])}
+    same = [cell for cell, own in near.items() if own == words]
+    written = [cell for cell in same if _symbols(cell) == _symbols(text)]  # A+ is not A-
+    holding = [cell for cell, own in near.items() if set(words) <= set(own)]
+    return (written or same or holding) if is_exact else holding
+
+
+def _symbols(text: str) -> str:
+    return re.sub(r"[\w\s*.]", "", text)
+
+
+def _is_stated(wanted: Filter, mentions: Mentions) -> bool:
+    term, values = wanted.term, wanted.values
+    if type_of(term) is Type.TEXT:
+        return bool(values) and all(telling_words(str(value)) <= mentions.words for value in values)
+    if type_of(term) is Type.DATE:
+        return bool(values) and all(_is_a_bound(str(value), wanted.operator, mentions) for value in values)
+    if isinstance(term, Call) and term.name in DATE_PARTS:
+        years = mentions.years | {day.year for day in mentions.days}
+        months = mentions.months | {3 * at - back for at in mentions.quarters for back in range(3)}
+        named = {"year": years, "quarter": mentions.quarters, "month": months, "weekday": mentions.weekdays}
+        return set(values) <= named[term.name]
+    if values == (0,) and isinstance(term, Call) and term.name in ("-", "days"):  # one column against another
+        return True
+    direction = {"<": -1, ">": 1}.get(wanted.operator[0], 0)
+    return bool(values) and all(
+        any(figure.value == value and figure.bound * direction >= 0 for figure in mentions.figures) for value in values
+    )
+
+
+def _is_a_bound(text: str, operator: str, mentions: Mentions) -> bool:
+    firsts, lasts = ({period[end] for period in mentions.periods} for end in (0, 1))
+    starting, ending = firsts | {day + _DAY for day in lasts}, lasts | {day - _DAY for day in firsts}
+    allowed = {">=": starting, "<": starting, "<=": ending, ">": ending}.get(operator, mentions.days)
+    return text in map(date.isoformat, allowed)
+
+
+def _require_all_used(plan: Plan, table: Table, mentions: Mentions, context: str) -> None:
+    """A plan that passes over a name, a figure or a month answers another question."""
+    values = [value for each in plan.filters for value in (*each.values, *each.words)]
+    days = [day for each in plan.filters if type_of(each.term) is Type.DATE for day in _days(each)]
+    used = " ".join(
+        [*(each.name for each in columns_of(*plan.terms)), *(each for each in values if isinstance(each, str))]
+    )
+    every_name = " ".join(column.name for column in table.columns)
+    in_cells = {word for _, cell in mentions.values for word in words_of(cell)}
+    for name in mentions.names:
+        words = set(words_of(name))
+        if not words <= {*words_of(used), *words_of(context), *(set(words_of(every_name)) - in_cells)}:
+            raise DoubtError("" if words & in_cells else f"The closest table does not have “{name}”.")
+    constants = [part for term in plan.terms for part in parts_of(term) if isinstance(part, float)]
+    numbers = {*values, *constants, plan.limit, *_numbers_in(used)}
+    numbers |= {part for day in days for part in (day.year, day.year % 100, day.month, day.day)}
+    has_dates = any(column.type is Type.DATE for column in table.columns)
+    numbers |= (set() if has_dates else _numbers_in(context) - _numbers_in(every_name)) | mentions.quarters
+    for figure in mentions.figures:
+        is_short_year = figure.value in mentions.years and figure.value % 100 in _numbers_in(used)
+        is_used = abs(figure.value) in numbers or figure.value in numbers or is_short_year
+        if not is_used and figure.text.lower() not in _ALSO_PLAIN_WORDS:
+            raise DoubtError
+    months = {day.month for day in days} | {
+        value
+        for each in plan.filters
+        if isinstance(each.term, Call) and each.term.name == "month"
+        for value in each.values
+    }
+    if has_dates and (mentions.months - months or (mentions.quarters and not (months or _filters_on(plan, "quarter")))):
+        raise DoubtError
+
+
+def _filters_on(plan: Plan, part: str) -> bool:
+    return any(isinstance(each.term, Call) and each.term.name == part for each in plan.filters)
+
+
+def _days(wanted: Filter) -> list[date]:
+    """Before 1 August is as much about July as about August."""
+    days = [date.fromisoformat(str(value)) for value in wanted.values]
+    step = {"<": -_DAY, ">": _DAY}.get(wanted.operator)
+    return days + [day + step for day in days if step]
+
+
+def _numbers_in(text: str) -> set[float]:
+    return set(map(float, re.findall(r"\d+", text)))
+
+
+def _require_clear_columns(plan: Plan) -> None:
+    """A cell can be shown as it is written, and its year is the same in both readings."""
+    for term in plan.terms:
+        is_only_shown = isinstance(term, Column) and plan.terms.count(term) == plan.shown.count(term)
+        if not is_only_shown and not (isinstance(term, Call) and term.name == "year"):
+            for column in columns_of(term):
+                if column.doubt:
+                    raise DoubtError(f"{column.doubt} Quoth does not guess.")

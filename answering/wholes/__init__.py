@@ -1,0 +1,1 @@
+"""Questions about documents as wholes, which the best five passages cannot answer."""
