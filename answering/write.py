@@ -36,11 +36,11 @@ class Author(Protocol):
     def advise(self, reading: Reading, task: str) -> str:
         """The same, with the passages before it."""
 
-    def plan(self, messages: Messages) -> str:
-        """A query on a table."""
+    def fill_in(self, messages: Messages, form: str) -> str:
+        """`form` is a regular expression for the reply. Only the built-in model can be held to it."""
 
     def agreement(self, messages: Messages) -> float:
-        """Its reply to a question of yes or no that follows a `plan`, as a logit."""
+        """Its reply to a question of yes or no, as a logit."""
 
     def write(self, reading: Reading) -> Iterator[Answer]:
         """Ever longer answers. The last one has its `chance`, and is `declined` if there is nothing to show."""
@@ -55,7 +55,7 @@ class Quoter:
     def advise(self, reading: Reading, task: str) -> str:
         return ""
 
-    def plan(self, messages: Messages) -> str:
+    def fill_in(self, messages: Messages, form: str) -> str:
         return ""
 
     def agreement(self, messages: Messages) -> float:

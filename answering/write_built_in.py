@@ -50,7 +50,7 @@ _QUESTION = 400
 _ENOUGH_READ = 850  # after which no further passage is begun
 _MOST_READ = WINDOW - 2 * _QUESTION - 400
 _LONGEST_REPLY = 80
-_LONGEST_PLAN = 140
+_LONGEST_PLAN = 110
 _LONGEST_DRAFT = 120
 _MOST_SENTENCES = 2
 # In the logit of Yes less that of No.
@@ -76,15 +76,11 @@ class BuiltInAuthor:
         prompt = self._prompt(reading.question, self._texts(reading), task)
         return _first_lines(self._model.stream(prompt, _LONGEST_REPLY // 2), 1)
 
-    def plan(self, messages: Messages) -> str:
-        reply = ""
-        for piece in self._model.stream(messages, _LONGEST_PLAN, Lane.TABLE):
-            if (reply := reply + piece).rstrip().endswith((";", "NONE")):
-                return reply
-        return reply if self._model.count(reply) < _LONGEST_PLAN - 2 else ""  # it may have lost a condition
+    def fill_in(self, messages: Messages, form: str) -> str:
+        return self._model.fill_in(messages, form, _LONGEST_PLAN, Lane.TABLE)
 
     def agreement(self, messages: Messages) -> float:
-        return self._model.agreement(messages, Lane.TABLE)
+        return self._model.agreement(messages, Lane.CHECK)
 
     def draft(self, text: str, task: str) -> Iterator[str]:
         """Its ever longer reply on one document."""

@@ -1,6 +1,7 @@
 """The writer that is an LLM on a server: its reply is streamed, and each sentence is checked."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -42,11 +43,11 @@ class LLMAuthor:
         except LLMError:  # they do not fit
             return ""
 
-    def plan(self, messages: Messages) -> str:
+    def fill_in(self, messages: Messages, form: str = "") -> str:
         return without_reasoning("".join(self.llm.stream(messages)))
 
     def agreement(self, messages: Messages) -> float:
-        words = self.plan(messages).lower().replace("*", "").replace(",", " ").replace(".", " ").split()
+        words = re.findall(r"\w+", self.fill_in(messages).lower())
         return {"yes": math.inf, "no": -math.inf}.get(words[0], 0) if words else 0
 
     def write(self, reading: Reading) -> Iterator[Answer]:

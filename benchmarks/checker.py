@@ -83,7 +83,7 @@ def _fitted(
     def best(threshold: str, steps: list[float], merit: Callable[[dict[str, float]], tuple[float, ...]]) -> Fit:
         pairs = itertools.product(steps, repeat=2)
         candidates = (
-            Fit(*(Risk(**asdict(risk) | {threshold: step}) for risk, step in zip(fitted, pair, strict=True)))
+            Fit(*(Risk(**dict(asdict(risk), **{threshold: step})) for risk, step in zip(fitted, pair, strict=True)))
             for pair in pairs
         )
         return max(candidates, key=lambda candidate: merit(measured(candidate)))

@@ -72,6 +72,12 @@ class _RememberingLanguageModel(LanguageModel):
                     yield piece
             _remember({key: (pieces, True)})
 
+    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
+        key = _key(self._key(messages, max_tokens), form, "filled in")
+        if _recall(key) is None:
+            _remember({key: super().fill_in(messages, form, max_tokens, lane)})
+        return str(_recall(key))
+
     def agreement(self, messages: Messages, lane: Lane = Lane.READ) -> float:
         key = self._key(messages, 0)
         if _recall(key) is None:

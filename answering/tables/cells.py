@@ -11,6 +11,8 @@ from enum import StrEnum
 from dateutil import parser
 
 _TYPED_SHARE = 0.6  # of the cells that hold anything
+_FEW_VALUES = 8
+_OF_NAMES = 0.3  # distinct values for each cell
 _SAMPLE = 50  # distinct cells that are tried before a whole column is
 _MAGNITUDES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
@@ -43,6 +45,15 @@ class Column:
     values: dict[str, float | str]  # of each distinct cell that has one; a date's is in ISO form
     units: dict[str, str] = field(default_factory=dict)  # of each distinct cell that states one
     doubt: str = ""  # how its cells can be read in two ways
+
+    @property
+    def has_few_values(self) -> bool:
+        return len(self.values) <= _FEW_VALUES
+
+    @property
+    def is_of_names(self) -> bool:
+        """As opposed to categories, which come again and again."""
+        return not self.has_few_values and len(self.values) > _OF_NAMES * len(self.cells)
 
 
 def typed_columns(names: Sequence[str], cells: Sequence[Sequence[str]]) -> list[Column]:

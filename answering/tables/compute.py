@@ -8,12 +8,14 @@ from answering.citing import cite_rows
 from answering.gather import Evidence
 from answering.routes import Route, route_of
 from answering.tables import engine, prompt
-from answering.tables.finding import Found, is_of_a_table, tables_for
+from answering.tables.completing import with_details
+from answering.tables.finding import Found, closest, is_of_a_table, tables_for
+from answering.tables.form import query_form
 from answering.tables.grounding import grounded
 from answering.tables.plan import DoubtError, Plan, is_aggregate
 from answering.tables.sql import read_plan
 from answering.tables.table import Table
-from answering.tables.telling import Telling, with_details
+from answering.tables.telling import Telling
 from answering.write import Author
 from core.text.wording import counted
 
@@ -23,8 +25,9 @@ _NO_PLAN = "Quoth found no calculation on the closest table that surely answers 
 
 def table_answer(author: Author, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
     """None where the passages should answer: there is no table, or what is asked for stands in them."""
-    if not (found := next(iter(tables_for(evidence)), None)):
+    if not (tables := tables_for(evidence)):
         return None
+    found = tables[0]
     needs_rows = route_of(found.candidate.scope, question) is Route.TABLE
     is_all_there_is = found.is_data and all(map(is_of_a_table, evidence.candidates[:2]))
     if not (needs_rows or is_all_there_is):
@@ -33,23 +36,22 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
     if author.kind is Writer.QUOTE:
         is_beyond_quoting = needs_rows and is_all_there_is and not found.names_one_row
         return declined.but(notices=[_NEEDS_THE_MODEL]) if is_beyond_quoting else None
-    yield Answer(hits=declined.hits, doing=f"Working it out from {found.candidate.passage.source}")
-    try:
-        return _computed(found, _plan(found, author))
-    except DoubtError as doubt:
-        return declined.but(notices=[str(doubt) or _NO_PLAN]) if is_all_there_is and (needs_rows or str(doubt)) else None
+    doubts = []
+    for each in closest(tables) if needs_rows else [found]:
+        yield Answer(hits=[each.candidate.hit], doing=f"Working it out from {each.candidate.passage.source}")
+        try:
+            return _computed(each, _plan(each, author))
+        except DoubtError as doubt:
+            doubts.append(declined.but(hits=[each.candidate.hit], notices=[str(doubt) or _NO_PLAN]))
+    return doubts[0] if is_all_there_is and (needs_rows or doubts[0].notices != [_NO_PLAN]) else None
 
 
 def _plan(found: Found, author: Author) -> Plan:
-    messages = prompt.planning(found.name, found.table, found.mentions)
-    reply = author.plan(messages)
-
-    def is_asked(condition: str) -> float:
-        task = f'Does the question "{found.question[:600]}" ask only about the rows where {condition}? Reply Yes or No.'
-        return author.agreement([*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": task}])
-
-    plan = grounded(read_plan(reply, found.table), found.table, found.mentions, found.context, is_asked)
-    return with_details(plan, found.table)
+    table, mentions = found.table, found.mentions
+    form = query_form(prompt.shown_columns(table, mentions), mentions, found.context)
+    reply = author.fill_in(prompt.planning(found.name, table, mentions), form)
+    plan = grounded(read_plan(reply, table), found, author.agreement)
+    return with_details(plan, table)
 
 
 def _computed(found: Found, plan: Plan) -> Answer:
@@ -61,7 +63,7 @@ def _computed(found: Found, plan: Plan) -> Answer:
     rows = [line.row for line in result.lines] if is_listed else result.rows
     sentences = [
         Sentence(text=text, verdict=Verdict.COMPUTED, citations=(1,))
-        for text in Telling(plan, table, result).sentences()
+        for text in Telling(plan, table, result).sentences(with_shares=found.mentions.asks_for_a_share)
     ]
     citation = cite_rows(passage, table.header, {table.positions[row]: table.rows[row] for row in rows or table.data})
     others = f"This file has {counted(found.twins, 'more table')} with the same columns. Only the cited one was used."

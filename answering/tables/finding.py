@@ -1,5 +1,6 @@
 """Finds the whole tables behind the passages that a search has brought."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -10,11 +11,15 @@ from answering.tables.table import Table, tables_in
 from core.catalog import documents
 from core.catalog.database import Catalog
 from core.documents import Kind
-from core.text.paths import path_words
+from core.text.paths import path_words, without_stamps
 
 _OF_A_TABLE = (Kind.COLUMNS, Kind.ROW, Kind.SUMMARY)
 _BEHIND = 5  # in merit, by which a table may trail the best passage
 _MOST_TABLES = 6  # that are looked at
+_NAMES_READ = 24  # of a table's columns
+_OUT_OF_REACH = 10  # in merit
+_CLOSE = 5
+_A_COSINE = 80
 _A_WORD = 3  # in merit, for each word of the question that a table's names or cells have
 
 
@@ -33,7 +38,7 @@ class Found:
 
     @property
     def name(self) -> str:
-        return f"{self.candidate.passage.source.rpartition('/')[2]} {self.table.caption[:120]}".strip()
+        return f"{path_words(self.candidate.passage.source.rpartition('/')[2])} {self.table.caption[:120]}".strip()
 
     @property
     def context(self) -> str:
@@ -60,8 +65,10 @@ class Found:
     @cached_property
     def merit(self) -> float:
         """The cross-encoder knows little of tables, so the words that a table explains count too."""
+        asked = telling_words(without_stamps(self.question))
         known = [self.context, *(each.name for each in self.table.columns), *(cell for _, cell in self.mentions.values)]
-        return self.candidate.merit + _A_WORD * len(telling_words(self.question) & set(words_of(" ".join(known))))
+        merit = max(self.candidate.merit, self.candidate.hit.relevance or -math.inf)
+        return merit + _A_WORD * len(asked & set(words_of(" ".join(known))))
 
 
 def tables_for(evidence: Evidence) -> list[Found]:
@@ -77,6 +84,23 @@ def tables_for(evidence: Evidence) -> list[Found]:
                 twins = sum(each.header.text == table.header.text for each in tables) - 1
                 found.setdefault(table, Found(table, candidate, candidate.query, twins))
     return sorted(found.values(), key=lambda each: -each.merit)
+
+
+def closest(tables: list[Found]) -> list[Found]:
+    """The best, and a close second. Meaning counts too, as "best paid" shares no word with a column of salaries."""
+    rivals = [each for each in tables if each.merit > tables[0].merit - _OUT_OF_REACH]
+    if len(rivals) == 1:
+        return rivals
+    encoder = tables[0].candidate.scope.encoder
+    asked = encoder.embed_query(tables[0].question)
+
+    def merit(found: Found) -> float:
+        names = [each.name.replace("_", " ") for each in found.table.columns[:_NAMES_READ]]
+        whole = encoder.embed_documents([f"{found.name}: {', '.join(names)}"])[0] @ asked
+        return found.merit + _A_COSINE * float(whole + (encoder.embed_queries(names) @ asked).max())
+
+    first, second, *_ = sorted(((merit(each), each) for each in rivals), key=lambda pair: -pair[0])
+    return [first[1], second[1]] if first[0] - second[0] < _CLOSE else [first[1]]
 
 
 def is_of_a_table(candidate: Candidate) -> bool:

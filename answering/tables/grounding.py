@@ -5,35 +5,65 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from answering.tables import engine
+from answering.tables import engine, prompt
 from answering.tables.cells import Column, Type
+from answering.tables.completing import completed
+from answering.tables.finding import Found
 from answering.tables.mentions import Mentions, cells_with, telling_words, words_of
-from answering.tables.plan import DATE_PARTS, Call, DoubtError, Filter, Plan, columns_of, parts_of, type_of
+from answering.tables.plan import (
+    DATE_PARTS,
+    Call,
+    DoubtError,
+    Filter,
+    Plan,
+    Term,
+    columns_of,
+    is_aggregate,
+    parts_of,
+    type_of,
+)
 from answering.tables.table import Table
 from answering.tables.wording import condition
+from core.models.llm import Messages
 
 _SURE = 1.0  # in the model's logit of Yes less that of No
 _ALSO_PLAIN_WORDS = ("one", "once", "first")
+_NAMED = 0.6  # the share of a column's words
+_SURELY_HOLDS = 4.0
 _DAY = timedelta(1)
 
 
-def grounded(plan: Plan, table: Table, mentions: Mentions, context: str, is_asked: Callable[[str], float]) -> Plan:
-    """`context` is what names the table. `is_asked` is a model's view of a condition that the words do not show."""
+def grounded(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -> Plan:
+    """A model's `agreement` decides where the question and the plan have different words."""
+    table, mentions = found.table, found.mentions
     resolved = [(_resolved(each, table), _is_stated(each, mentions)) for each in plan.filters]
     plan = replace(plan, filters=tuple(each for each, _ in resolved))
-    for unstated in (each for each, is_stated in resolved if not is_stated):
+    for unstated in (each for each, is_shown in resolved if not is_shown):
         without = replace(plan, filters=tuple(each for each in plan.filters if each is not unstated))
         if _outcome(plan, table) == _outcome(without, table):
             plan = without
             continue
         is_a_choice = type_of(unstated.term) is Type.TEXT or set(unstated.values) <= {0, 1}
-        belief = is_asked(condition(unstated)) if is_a_choice else 0
+        if is_a_choice and all(mentions.share_of(each) >= _NAMED for each in columns_of(unstated.term)):
+            continue  # "remote staff" are those whose Remote is Y
+        belief = agreement(prompt.comparing(mentions.question, condition(unstated))) if is_a_choice else 0
         if abs(belief) < _SURE:
             raise DoubtError
         plan = plan if belief > 0 else without
-    _require_all_used(plan, table, mentions, context)
+    _require_all_used(plan, table, mentions, found.context)
+    plan = completed(plan, found)
     _require_clear_columns(plan)
+    for column in _measures(plan):  # asked for humidity, a small model takes the rainfall
+        asking = prompt.measuring(mentions.question, prompt.shown_columns(table, mentions).values(), column)
+        if mentions.share_of(column) < _NAMED and agreement(asking) < _SURELY_HOLDS:
+            raise DoubtError
     return plan
+
+
+def _measures(plan: Plan) -> list[Column]:
+    """The columns whose figures are worked with, or else shown first."""
+    worked = [term for term in plan.terms if is_aggregate(term) or term == plan.order]
+    return [each for each in columns_of(*(worked or plan.shown[:1])) if each.type is Type.NUMBER]
 
 
 def _outcome(plan: Plan, table: Table) -> list[engine.Line]:
@@ -71,12 +101,12 @@ def _symbols(text: str) -> str:
 def _is_stated(wanted: Filter, mentions: Mentions) -> bool:
     term, values = wanted.term, wanted.values
     if type_of(term) is Type.TEXT:
-        return bool(values) and all(telling_words(str(value)) <= mentions.words for value in values)
+        return bool(values) and all(_is_named(str(value), term, mentions) for value in values)
     if type_of(term) is Type.DATE:
         return bool(values) and all(_is_a_bound(str(value), wanted.operator, mentions) for value in values)
     if isinstance(term, Call) and term.name in DATE_PARTS:
         years = mentions.years | {day.year for day in mentions.days}
-        months = mentions.months | {3 * at - back for at in mentions.quarters for back in range(3)}
+        months = mentions.months_meant
         named = {"year": years, "quarter": mentions.quarters, "month": months, "weekday": mentions.weekdays}
         return set(values) <= named[term.name]
     if values == (0,) and isinstance(term, Call) and term.name in ("-", "days"):  # one column against another
@@ -85,6 +115,11 @@ def _is_stated(wanted: Filter, mentions: Mentions) -> bool:
     return bool(values) and all(
         any(figure.value == value and figure.bound * direction >= 0 for figure in mentions.figures) for value in values
     )
+
+
+def _is_named(text: str, term: Term, mentions: Mentions) -> bool:
+    words = telling_words(text)
+    return bool(words and words <= mentions.words) or (term, text) in mentions.near_values
 
 
 def _is_a_bound(text: str, operator: str, mentions: Mentions) -> bool:
@@ -107,6 +142,9 @@ def _require_all_used(plan: Plan, table: Table, mentions: Mentions, context: str
         words = set(words_of(name))
         if not words <= {*words_of(used), *words_of(context), *(set(words_of(every_name)) - in_cells)}:
             raise DoubtError("" if words & in_cells else f"The closest table does not have “{name}”.")
+    explained = set(words_of(f"{used} {context} {every_name}")) | mentions.subject
+    if any(not column.is_of_names and not telling_words(cell) & explained for column, cell in mentions.values):
+        raise DoubtError
     constants = [part for term in plan.terms for part in parts_of(term) if isinstance(part, float)]
     numbers = {*values, *constants, plan.limit, *_numbers_in(used)}
     numbers |= {part for day in days for part in (day.year, day.year % 100, day.month, day.day)}

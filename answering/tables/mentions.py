@@ -10,6 +10,7 @@ from functools import cached_property
 from answering.check.figures import Figure, figures_in
 from answering.tables.cells import Column, Type
 from answering.tables.table import Table
+from answering.tables.totals import is_total_label
 from core.text.analyzer import document_terms, is_stop_word, plain_latin
 from core.text.paths import stamps_in
 
@@ -17,6 +18,24 @@ _WORD = re.compile(r"[^\W_]+")
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:1[89]|2[01])\d\d(?![.,]?\d)")
 _NUMERIC_DATE = re.compile(r"\b(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
 _QUARTER = re.compile(r"\bQ([1-4])\b|\b(first|second|third|fourth) quarter", re.IGNORECASE)
+_SUBJECT = re.compile(
+    r"\b(?:[Ww]hich|[Hh]ow many|(?:cent|centage|%|share|proportion|fraction) of(?: the| all| our)*) ([a-z]+)"
+)
+_A_TIME = re.compile(r"\b(?:after|before|since|until) (\d{4})\b", re.IGNORECASE)
+_RANKS = re.compile(r"\b(?:top|bottom|first|last|the|which) \w+", re.IGNORECASE)
+_SHARE = r"\bwhat(?:'s| is| was)?(?: the)? (?:%|per ?cent(?:age)?|share|proportion|fraction) of\b"
+_RATE = r"%|\bper ?cent(?:age)?\b"
+_AGGREGATES = {
+    r"\b(?:average|avg)\b|\bthe mean\b": ["avg"],
+    r"\bmedian\b": ["median"],
+    rf"\b(?:total|sum|add up|combined|altogether)\b|{_SHARE}": ["sum", "count"],
+}
+_OPEN_ENDS = {
+    ">": r"\b(?:after|later than)\b",
+    ">=": r"\b(?:since|from|starting|onwards?|or later|or after)\b",
+    "<": r"\b(?:before|prior to|earlier than)\b",
+    "<=": r"\b(?:until|till|through|up to|by|or earlier|or before)\b",
+}
 _STEM = 4  # letters that all forms of a word are taken to share
 
 
@@ -55,15 +74,87 @@ class Mentions:
     @cached_property
     def values(self) -> list[tuple[Column, str]]:
         """The cells whose words all stand in the question, without those that are part of a longer one."""
-        telling = telling_words(self.question)
+        telling, written = telling_words(self.question), set(_WORD.findall(plain_latin(self.question).lower()))
         found = [
             (column, cell, own)
             for column in self._table.columns
             if column.type is Type.TEXT
             for cell in cells_with(column, telling)
-            if (own := telling_words(cell)) and own <= telling
+            if (own := telling_words(cell)) and own <= telling and not is_total_label(cell)
+            # Among many names, one will share a stem with any word by chance.
+            if len(own) > 1 or not column.is_of_names or written & set(_WORD.findall(plain_latin(cell).lower()))
         ]
         return [(column, cell) for column, cell, own in found if not any(own < other for _, _, other in found)]
+
+    def words_for(self, column: Column) -> set[str]:
+        """The words of a column's name that the question has. A year may be cut to two digits there."""
+        return telling_words(column.name) & (self.words | {f"{year % 100:02}" for year in self.years})
+
+    def share_of(self, column: Column) -> float:
+        """How much of its name the question has. Figures alone name nothing."""
+        own = {word for word in telling_words(re.sub(r"\(.*?\)", "", column.name)) if not word.isdigit()}
+        return len(own & self.words) / max(len(own), 1)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Those that it may mean. Where it says "sales in 2021", neither "Sales 2020" nor "Costs 2021" is meant."""
+        fits = {each: self.words_for(each) for each in self._table.columns if each.type is Type.NUMBER}
+
+        def is_outdone(column: Column, other: Column) -> bool:
+            is_looser = fits[column] == fits[other] and self.share_of(column) < self.share_of(other) == 1
+            return fits[column] < fits[other] or is_looser
+
+        outdone = {each for each in fits for other in fits if fits[each] and is_outdone(each, other)}
+        years = {each: set(map(int, _YEAR.findall(each.name))) for each in fits}
+        if any(own & self.years for own in years.values()):
+            outdone |= {each for each, own in years.items() if own and not own & self.years}
+        return [each for each in self._table.columns if each not in outdone]
+
+    @cached_property
+    def subject(self) -> set[str]:
+        """What is counted or picked, as "states" in "how many states". It is no value to look for."""
+        return set(words_of(" ".join(_SUBJECT.findall(self.question))))
+
+    @property
+    def asks_for_a_share(self) -> bool:
+        """Of the rows, or of a column's sum."""
+        return self._asks_for(_SHARE)
+
+    @property
+    def asks_for_a_rate(self) -> bool:
+        return self._asks_for(_RATE) and not self.asks_for_a_share
+
+    @cached_property
+    def aggregates(self) -> list[str]:
+        """Where it calls a calculation by its name, a plan must have one of these."""
+        return next((names for words, names in _AGGREGATES.items() if self._asks_for(words)), [])
+
+    def _asks_for(self, words: str) -> bool:
+        """Not where a column has that word, since "Average price" is to be looked up and not worked out."""
+        found = re.search(words, self.question, re.IGNORECASE)
+        return found is not None and not any(telling_words(found[0]) & self.words_for(each) for each in self.columns)
+
+    @cached_property
+    def limits(self) -> list[Figure]:
+        """The figures that a column of amounts may be compared with."""
+        ranks = {each.value for found in _RANKS.findall(self.question) for each in figures_in(found)}
+        times = set(map(float, _A_TIME.findall(self.question)))
+        plain = [each for each in self.figures if each.value not in times]
+        return [each for each in plain if each.bound or not (self.is_year(each) or each.value in ranks)]
+
+    @cached_property
+    def near_values(self) -> list[tuple[Column, str]]:
+        """Also the few cells that hold a name of the question and more, as "Ann Lee" does for Lee."""
+        found = list(self.values)
+        whole = {word for _, cell in found for word in telling_words(cell)}
+        for name in sorted(set(words_of(" ".join(self.names))) - whole):
+            texts = (column for column in self._table.columns if column.type is Type.TEXT)
+            holding = [(each, cell) for each in texts for cell in cells_with(each, [name]) if name in words_of(cell)]
+            found += holding if len(holding) <= 2 else []
+        return found
+
+    def is_year(self, figure: Figure) -> bool:
+        return abs(figure.value) in self.years
 
     @cached_property
     def names(self) -> list[str]:
@@ -92,6 +183,15 @@ class Mentions:
             named |= {at} if re.search(rf"\b(?:{spelled})\b", self.question) else set()
         return named | {stamp.month for stamp in stamps_in(self.question) if stamp.month}
 
+    @property
+    def months_meant(self) -> set[int]:
+        """With those of the quarters that it names."""
+        return self.months | {3 * at - back for at in self.quarters for back in range(3)}
+
+    @property
+    def weekday_names(self) -> list[str]:
+        return [calendar.day_name[at - 1] for at in self.weekdays]
+
     @cached_property
     def days(self) -> set[date]:
         """Both readings of 3/4/2020."""
@@ -105,6 +205,11 @@ class Mentions:
             with suppress(ValueError):
                 days.add(date(*part))
         return days
+
+    @cached_property
+    def open_ends(self) -> list[str]:
+        """The comparisons with a time that it states. "In 2009" states none."""
+        return [sign for sign, words in _OPEN_ENDS.items() if re.search(words, self.question, re.IGNORECASE)]
 
     @cached_property
     def periods(self) -> list[tuple[date, date]]:

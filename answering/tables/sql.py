@@ -14,8 +14,9 @@ from answering.tables.table import Table
 
 _STATEMENT = re.compile(r"\bSELECT\b(?:'[^']*'|[^;`]|`(?!``))*", re.IGNORECASE)
 _CLAUSES = {"expressions", "from_", "where", "group", "having", "order", "limit", "offset", "distinct"}
-_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
-_COMPARISONS = {exp.EQ: "in", exp.NEQ: "not in", exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
+_ARITHMETIC: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
+_COMPARISONS: dict[type[exp.Expr], str] = {exp.EQ: "in", exp.NEQ: "not in"}
+_COMPARISONS |= {exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
 _OPPOSITES = {"in": "not in", "has": "lacks", "blank": "filled", ">": "<=", "<": ">="}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 _FORMATS = {"%Y": "year", "%m": "month"}
@@ -59,6 +60,8 @@ class _Reader:
             skipped = self._literal(clauses["offset"].expression) if "offset" in clauses else 0.0
             if isinstance(limit, float) and isinstance(skipped, float) and 1 <= limit + skipped < 1e6:
                 plan = replace(plan, limit=int(limit + skipped))  # the second comes with the first
+        if self._extreme and any(is_aggregate(each) and each != self._extreme for each in shown):
+            raise DoubtError
         return _ranked_by(plan, self._extreme) if self._extreme else plan
 
     def _key(self, node: exp.Expr, shown: list[Term]) -> Term:
@@ -159,6 +162,8 @@ class _Reader:
 
 def _call(name: str, *operands: Term) -> Term:
     types = set(map(type_of, operands))
+    if len(set(operands)) < len(operands):
+        raise DoubtError
     if name == "-" and types == {Type.DATE}:
         return Call("days", operands)
     if name == "year" and types == {Type.NUMBER}:  # of a column of years
@@ -227,12 +232,16 @@ def _is_extreme(term: Term) -> bool:
 
 def _ranked_by(plan: Plan, extreme: Call) -> Plan:
     shown = tuple(each for each in plan.shown if each != extreme)
-    return replace(plan, shown=shown, order=extreme.operands[0], descending=extreme.name == "max", limit=1)
+    return replace(
+        plan, shown=shown, order=extreme.operands[0], descending=extreme.name == "max", limit=plan.limit or 1
+    )
 
 
 def _settled(plan: Plan, table: Table) -> Plan:
     """One form for what SQL can say in several, with no column whose value would be that of an arbitrary row."""
     plan = replace(plan, filters=tuple(dict.fromkeys(plan.filters)))
+    fixed = [Call("distinct", (each.term,)) for each in plan.filters if each.operator == "in" and not each.values[1:]]
+    plan = replace(plan, shown=tuple(Call("count") if each in fixed else each for each in plan.shown))
     aggregates = [term for term in plan.terms if is_aggregate(term)]
     plain = tuple(term for term in plan.shown if not is_aggregate(term))
     if len(set(aggregates)) == 1 and _is_extreme(extreme := aggregates[0]) and not plan.groups:

@@ -8,24 +8,10 @@ from answering.tables.cells import Column, Type
 from answering.tables.engine import Line, Result
 from answering.tables.plan import Call, DoubtError, Plan, Term, columns_of, is_aggregate, parts_of, type_of
 from answering.tables.table import Table
-from answering.tables.wording import condition, figure, listed, named, selection, value
+from answering.tables.wording import condition, figure, listed, named, selection, value, written
 from core.text.wording import counted
 
 _MOST_WORDS = 100  # of a list
-_LONGEST_CELL = 300  # characters
-
-
-def with_details(plan: Plan, table: Table) -> Plan:
-    """A row is shown under its name, and with the figures that it was picked by."""
-    if plan.groups or any(map(is_aggregate, plan.shown)):
-        return plan
-    compared = [each.term for each in plan.filters if each.operator[0] in "<>"]
-    compared += [] if plan.order is None else [plan.order]
-    asked = {each.term for each in plan.filters if each.operator == "in" and len(each.words or each.values) == 1}
-    picked = [each.term for each in plan.filters if each.words[1:] and each.operator == "in"]
-    names = [term for term in plan.shown if type_of(term) is not Type.NUMBER and term not in {*asked, *compared}]
-    first = picked[:1] or ([] if table.label in asked else names[:1] or [table.label])
-    return replace(plan, shown=tuple(dict.fromkeys([*first, *plan.shown, *compared])))
 
 
 class Telling:
@@ -35,7 +21,7 @@ class Telling:
         self._which = selection(plan.row_filters, table)
         self._rows = f"the {counted(count, 'row')}{self._which}" if count != 1 else f"the row{self._which}"
 
-    def sentences(self) -> list[str]:
+    def sentences(self, *, with_shares: bool = False) -> list[str]:
         plan, lines = self._plan, self._result.lines
         is_figure = any(map(is_aggregate, plan.shown)) and not plan.groups
         if is_figure:
@@ -44,7 +30,9 @@ class Telling:
             main = [self._nothing()]
         else:
             main = [self._list(), *self._difference()]
-        return [*map(_as_sentence, [*main, *(self._repeats() if is_figure else ()), *self._left_out()])]
+        if is_figure:
+            main += self._shares() if with_shares else self._repeats()
+        return [*map(_as_sentence, [*main, *self._left_out()])]
 
     def _figure(self, term: Term, held: float | str | None) -> str:
         if term == Call("count"):
@@ -69,7 +57,8 @@ class Telling:
         if len(result.rows) == 1 and plan.order is None and not plan.groups:
             cells = zip(plan.shown, self._cells(result.lines[0]), strict=True)
             return f"in {self._rows}, {listed([f'{named(term)} is {cell}' for term, cell in cells])}"
-        items, words = [], 0
+        items: list[str] = []
+        words = 0
         for item in (every := list(dict.fromkeys(map(self._item, result.lines)))):
             if (words := words + len(item.split())) > _MOST_WORDS and items:
                 break
@@ -100,10 +89,7 @@ class Telling:
     def _cells(self, line: Line) -> list[str]:
         """A cell is given as it is written."""
         return [
-            (term.cells[line.row].lstrip(".")[:_LONGEST_CELL] if term.type is Type.TEXT else term.cells[line.row])
-            or "blank"
-            if isinstance(term, Column)
-            else self._value(term, held)
+            written(term.cells[line.row]) if isinstance(term, Column) else self._value(term, held)
             for term, held in zip(self._plan.shown, line.values, strict=True)
         ]
 
@@ -134,6 +120,15 @@ class Telling:
 
     def _lead(self, term: Term, lead: float) -> str:
         return figure(lead, "points" if (unit := self._unit(term)) == "%" else unit)
+
+    def _shares(self) -> Iterator[str]:
+        """With several conditions, any of them may be the one whose share is asked for."""
+        plan, part = self._plan, self._result.lines[0].values[0]
+        for term in dict.fromkeys(each.term for each in plan.filters):
+            others = tuple(each for each in plan.filters if each.term != term)
+            if whole := engine.run(replace(plan, filters=others), self._table, self._table.data).lines[0].values[0]:
+                base = f"{self._value(plan.shown[0], whole)} for all rows{selection(others, self._table)}"
+                yield f"that is {figure(100 * part / whole, '%')} of the {base}"
 
     def _repeats(self) -> Iterator[str]:
         """Some tables give a thing several rows, as a film one for each of its roles. Then both figures are given."""

@@ -17,6 +17,10 @@ _EDGE = 3  # rows at either end, where a total with no label is looked for
 _UNLIKELY = 6  # digits that agree, which chance does not give
 
 
+def is_total_label(cell: str) -> bool:
+    return bool(_ONLY_A_LABEL.fullmatch(cell))
+
+
 def total_rows(columns: Sequence[Column], count: int) -> set[int]:
     numeric = [column for column in columns if column.type is Type.NUMBER]
     if not numeric:

@@ -1,6 +1,7 @@
 """A plan's terms, conditions and figures in plain words."""
 
 import calendar
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -28,6 +29,7 @@ _OPERATORS = {"in": "is", "not in": "is not", "blank": "is blank", "filled": "is
 _OF_NUMBERS = {"<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
 _OF_DATES = {"<": "is before", "<=": "is on or before", ">": "is after", ">=": "is on or after"}
 _MOST_VALUES = 6
+_LONGEST_CELL = 300  # characters
 
 
 def named(term: Term) -> str:
@@ -48,9 +50,14 @@ def figure(number: float, unit: str = "") -> str:
     return f"-{text}" if number < 0 else text
 
 
+def written(cell: str) -> str:
+    """Without the dots by which statistical tables indent a name."""
+    return re.sub(r"^\.+(?=[A-Z][a-z])", "", cell)[:_LONGEST_CELL] or "blank"
+
+
 def value(term: Term, held: float | str | None, unit: str = "") -> str:
     if held is None or type_of(term) is Type.TEXT:
-        return "blank" if held is None else str(held)
+        return "blank" if held is None else written(str(held))
     if isinstance(held, str):
         day = date.fromisoformat(held)
         return f"{day.day} {calendar.month_name[day.month]} {day.year}"

@@ -12,7 +12,7 @@ _VERDICTS = {
     "unverified": ("?", "Could not be confirmed; check the source"),
     "unsupported": ("✕", "Not supported by the source"),
     "quoted": ("”", "Quoted word for word"),
-    "computed": ("=", "Counted by Quoth from the table"),
+    "computed": ("=", "Computed by Quoth from the whole source"),
 }
 
 

@@ -4,15 +4,17 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from llguidance import LLMatcher, LLTokenizer
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
 from core.errors import LLMError
+from core.models.guided import best_match
 from core.models.llm import Messages
 from core.models.network import Floats
 from core.stopping import raise_if_stopped
@@ -50,8 +52,9 @@ class LanguageModel:
         self._markup = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text.encode_special_tokens = True  # a document cannot end its turn and speak as the system
-        ends = json.loads((folder / "genai_config.json").read_text())["model"]["eos_token_id"]
-        self._ends = set(np.atleast_1d(ends).tolist())
+        traits = json.loads((folder / "genai_config.json").read_text())["model"]
+        self._ends = set(np.atleast_1d(traits["eos_token_id"]).tolist())
+        self._vocabulary_size: int = traits["vocab_size"]
         self._caches = cache(lambda lane: _Cache(self._model, _WINDOWS[lane]))
 
     def count(self, text: str) -> int:
@@ -72,6 +75,14 @@ class LanguageModel:
             prompt.append(token)
             yield decoding.step(self._markup, token) or ""
 
+    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
+        """A reply that matches the regular expression `form`, or nothing."""
+        prompt = self._prompt(messages)
+        held = self._cache(lane, len(prompt) + max_tokens)
+        guide = LLMatcher(self._vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
+        reply = best_match(guide, lambda begun: held.logits(prompt + begun), self._ends, max_tokens)
+        return str(self._markup.decode(reply))
+
     def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
         """How likely the model is to begin each of these replies."""
         prompt = self._prompt(messages)
@@ -82,6 +93,10 @@ class LanguageModel:
         """The logit of replying Yes, less that of No."""
         yes, no = self.first_logits(messages, ["Yes", "No"], lane)
         return yes - no
+
+    @cached_property
+    def _vocabulary(self) -> LLTokenizer:
+        return LLTokenizer(self._markup.to_str(), self._vocabulary_size, sorted(self._ends))
 
     def _cache(self, lane: Lane, tokens: int) -> "_Cache":
         return self._caches(lane if tokens < _WINDOWS[lane] else Lane.READ)

@@ -1,5 +1,6 @@
 """Stands in for the built-in language model, behind the real queue."""
 
+import re
 import threading
 
 from core.stopping import raise_if_stopped
@@ -8,6 +9,7 @@ from core.stopping import raise_if_stopped
 class ScriptedModel:
     def __init__(self):
         self.reply = ""
+        self.query = "NONE"
         self.logit = lambda prompt: 8.0
         self.prompts = []
         self.may_write = threading.Event()
@@ -25,6 +27,11 @@ class ScriptedModel:
 
     def first_logits(self, messages, replies, lane=None):
         return [0.0 for _ in replies]
+
+    def fill_in(self, messages, form, max_tokens, lane=None):
+        """The real one can write nothing that the form forbids."""
+        self.prompts.append(messages[-1]["content"])
+        return self.query if re.fullmatch(form, self.query) else ""
 
     def stream(self, messages, max_tokens, lane=None):
         self.prompts.append(prompt := messages[-1]["content"])

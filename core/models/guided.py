@@ -1,0 +1,45 @@
+"""Finds the reply of a given form that a language model is least unwilling to write.
+
+Taking the best allowed token at each step is not enough: after "AND", a model may find that nothing it meant to say is
+allowed, and go on with nonsense. So other branches are tried where it was forced.
+"""
+
+import heapq
+import math
+from collections.abc import Callable, Collection
+
+import numpy as np
+from llguidance import LLMatcher
+
+from core.models.network import Floats
+
+_BRANCHES = 2  # at each step, beside the best token
+_WORTH_TRYING = 1.0  # the regret that a branch must stand to save
+
+
+def best_match(
+    guide: LLMatcher, logits_after: Callable[[list[int]], Floats], ends: Collection[int], longest: int
+) -> list[int]:
+    """Empty if none was finished. A reply's regret is the sum of what each token's logit lacks of the best one."""
+    best: list[int] = []
+    least, steps = math.inf, 2 * longest
+    branches: list[tuple[float, list[int]]] = [(0, [])]
+    while branches and steps > 0 and branches[0][0] < least - _WORTH_TRYING:
+        regret, reply = heapq.heappop(branches)
+        guide.reset()
+        guide.consume_tokens(reply)
+        while regret < least and len(reply) < longest and steps > 0 and not guide.is_stopped():
+            # Tokens that the form leaves no choice of are read together, which is faster than writing them.
+            if not (tokens := guide.compute_ff_tokens()):
+                logits, steps = logits_after(reply), steps - 1
+                regrets = np.where(np.frombuffer(guide.compute_logit_bias(), np.uint8), logits.max() - logits, np.inf)
+                token, *others = map(int, np.argsort(regrets)[: _BRANCHES + 1])
+                for other in others if reply else ():  # its first word, a refusal or not, stands
+                    if other not in ends:
+                        heapq.heappush(branches, (regret + float(regrets[other]), [*reply, other]))
+                regret, tokens = regret + float(regrets[token]), [token]
+            guide.consume_tokens(tokens)
+            reply = reply + tokens
+        if guide.is_stopped() and not guide.is_error() and regret < least:
+            best, least = reply, regret
+    return best
