@@ -82,6 +82,9 @@ def _numbers(count: Counter[str]) -> dict[str, re.Match[str]]:
         if match and not (cell[0] == "0" and cell.isdigit() and cell[1:]) and _marks(match)
     }
     with_a_word = [cell for cell, match in found.items() if (match["unit"] or "").isalpha()]
+    lettered = {cell for cell in found if re.fullmatch(r"\d+[A-Z]", cell)}
+    if lettered & set(with_a_word) and len({cell[-1] for cell in lettered}) > 1:
+        return {}  # classes and seats, such as 7A and 7B
     if 2 * sum(count[cell] for cell in with_a_word) < count.total():  # "3 approx" among plain numbers has no unit
         found = {cell: found[cell] for cell in found.keys() - with_a_word}
     return found if _is_mostly(count, found) else {}

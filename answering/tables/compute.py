@@ -8,7 +8,7 @@ from answering.citing import cite_rows
 from answering.gather import Evidence
 from answering.routes import Route, route_of
 from answering.tables import engine, prompt
-from answering.tables.completing import with_details
+from answering.tables.completing import by_sum
 from answering.tables.finding import Found, closest, is_of_a_table, tables_for
 from answering.tables.form import query_form
 from answering.tables.grounding import grounded
@@ -20,7 +20,6 @@ from answering.write import Author
 from core.text.wording import counted
 
 _NEEDS_THE_MODEL = "A question about a whole table needs a language model, and this answer had none."
-_NO_PLAN = "Quoth found no calculation on the closest table that surely answers this. Try the names of its columns."
 
 
 def table_answer(author: Author, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
@@ -32,26 +31,37 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
     is_all_there_is = found.is_data and all(map(is_of_a_table, evidence.candidates[:2]))
     if not (needs_rows or is_all_there_is):
         return None
-    declined = Answer(declined=True, chance=0, hits=[found.candidate.hit])
+    # Whoever read a few of the rows would answer with one of many, or guess.
+    is_about_many = not found.names_one_row and (needs_rows or bool(found.mentions.values))
+    is_beyond_reading = is_about_many and found.has_figures and is_of_a_table(evidence.candidates[0])
     if author.kind is Writer.QUOTE:
-        is_beyond_quoting = needs_rows and is_all_there_is and not found.names_one_row
-        return declined.but(notices=[_NEEDS_THE_MODEL]) if is_beyond_quoting else None
+        return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading and needs_rows else None
     doubts = []
     for each in closest(tables) if needs_rows else [found]:
         yield Answer(hits=[each.candidate.hit], doing=f"Working it out from {each.candidate.passage.source}")
         try:
             return _computed(each, _plan(each, author))
         except DoubtError as doubt:
-            doubts.append(declined.but(hits=[each.candidate.hit], notices=[str(doubt) or _NO_PLAN]))
-    return doubts[0] if is_all_there_is and (needs_rows or doubts[0].notices != [_NO_PLAN]) else None
+            doubts.append((each, str(doubt)))
+    found, reason = doubts[0]
+    return _declined(found, reason or _no_plan(found)) if is_beyond_reading or (is_all_there_is and reason) else None
+
+
+def _declined(found: Found, reason: str) -> Answer:
+    return Answer(declined=True, chance=0, hits=[found.candidate.hit], notices=[reason])
+
+
+def _no_plan(found: Found) -> str:
+    names = [column.name for column in prompt.shown_columns(found.table, found.mentions).values()]
+    source = found.candidate.passage.source
+    return f"Quoth is not sure how to work this out from {source}. Try the names of its columns: {'; '.join(names)}."
 
 
 def _plan(found: Found, author: Author) -> Plan:
     table, mentions = found.table, found.mentions
     form = query_form(prompt.shown_columns(table, mentions), mentions, found.context)
     reply = author.fill_in(prompt.planning(found.name, table, mentions), form)
-    plan = grounded(read_plan(reply, table), found, author.agreement)
-    return with_details(plan, table)
+    return grounded(read_plan(reply, table), found, author.agreement)
 
 
 def _computed(found: Found, plan: Plan) -> Answer:
@@ -61,10 +71,10 @@ def _computed(found: Found, plan: Plan) -> Answer:
         _require_known_period(plan, table)
     is_listed = not plan.groups and not any(map(is_aggregate, plan.shown))
     rows = [line.row for line in result.lines] if is_listed else result.rows
-    sentences = [
-        Sentence(text=text, verdict=Verdict.COMPUTED, citations=(1,))
-        for text in Telling(plan, table, result).sentences(with_shares=found.mentions.asks_for_a_share)
-    ]
+    first, *texts = Telling(plan, table, result).sentences(with_shares=found.mentions.asks_for_a_share)
+    if other := by_sum(plan, table):
+        texts[:0] = Telling(other, table, engine.run(other, table, table.data)).sentences()[:1]
+    sentences = [Sentence(text=text, verdict=Verdict.COMPUTED, citations=(1,)) for text in [first, *texts]]
     citation = cite_rows(passage, table.header, {table.positions[row]: table.rows[row] for row in rows or table.data})
     others = f"This file has {counted(found.twins, 'more table')} with the same columns. Only the cited one was used."
     return Answer(

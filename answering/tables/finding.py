@@ -56,7 +56,11 @@ class Found:
     @property
     def is_data(self) -> bool:
         """It is long, and has figures or dates. A table of prose, such as error codes, is read like other text."""
-        return self.is_long and any(column.type is not Type.TEXT for column in self.table.columns)
+        return self.is_long and self.has_figures
+
+    @property
+    def has_figures(self) -> bool:
+        return any(column.type is not Type.TEXT for column in self.table.columns)
 
     @property
     def names_one_row(self) -> bool:

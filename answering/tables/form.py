@@ -32,7 +32,8 @@ def query_form(columns: dict[str, Column], mentions: Mentions, context: str) -> 
         *[rf"(?:{numbers}|\({numbers} - {numbers}\)) / {numbers} \* 100"]
         * (is_reckonable and mentions.asks_for_a_rate),
     )
-    key = _either(texts, dates, rf"(?:YEAR|QUARTER|MONTH|DAYNAME)\({dates}\)")
+    part = mentions.period_of_groups.replace("weekday", "dayname").upper()
+    key = _either(texts, rf"{part}\({dates}\)" if part else dates)
     levels = _literally(name for name, each in columns.items() if _holds_years(each))
     plain = _either(reckoned, key)
     aggregates = {

@@ -7,10 +7,11 @@ from datetime import date, timedelta
 
 from answering.tables import engine, prompt
 from answering.tables.cells import Column, Type
-from answering.tables.completing import completed
+from answering.tables.completing import completed, with_details
 from answering.tables.finding import Found
 from answering.tables.mentions import Mentions, cells_with, telling_words, words_of
 from answering.tables.plan import (
+    COUNT,
     DATE_PARTS,
     Call,
     DoubtError,
@@ -29,16 +30,26 @@ from core.models.llm import Messages
 _SURE = 1.0  # in the model's logit of Yes less that of No
 _ALSO_PLAIN_WORDS = ("one", "once", "first")
 _NAMED = 0.6  # the share of a column's words
-_SURELY_HOLDS = 4.0
+_HOLDS = 2.0
+_FAR_FROM_ENOUGH = -9.0
 _DAY = timedelta(1)
 
 
 def grounded(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -> Plan:
     """A model's `agreement` decides where the question and the plan have different words."""
+    plan = _with_stated_filters(plan, found, agreement)
+    _require_all_used(plan, found.table, found.mentions, found.context)
+    plan = completed(plan, found)
+    _require_clear_columns(plan)
+    _require_right_columns(plan, found, agreement)
+    return with_details(plan, found.table)
+
+
+def _with_stated_filters(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -> Plan:
     table, mentions = found.table, found.mentions
     resolved = [(_resolved(each, table), _is_stated(each, mentions)) for each in plan.filters]
     plan = replace(plan, filters=tuple(each for each, _ in resolved))
-    for unstated in (each for each, is_shown in resolved if not is_shown):
+    for unstated in (each for each, is_stated in resolved if not is_stated):
         without = replace(plan, filters=tuple(each for each in plan.filters if each is not unstated))
         if _outcome(plan, table) == _outcome(without, table):
             plan = without
@@ -47,23 +58,29 @@ def grounded(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -
         if is_a_choice and all(mentions.share_of(each) >= _NAMED for each in columns_of(unstated.term)):
             continue  # "remote staff" are those whose Remote is Y
         belief = agreement(prompt.comparing(mentions.question, condition(unstated))) if is_a_choice else 0
-        if abs(belief) < _SURE:
+        if abs(belief) < _SURE or (belief < 0 and plan.shown == (COUNT,)):  # it stood for a condition that is lacking
             raise DoubtError
         plan = plan if belief > 0 else without
-    _require_all_used(plan, table, mentions, found.context)
-    plan = completed(plan, found)
-    _require_clear_columns(plan)
-    for column in _measures(plan):  # asked for humidity, a small model takes the rainfall
-        asking = prompt.measuring(mentions.question, prompt.shown_columns(table, mentions).values(), column)
-        if mentions.share_of(column) < _NAMED and agreement(asking) < _SURELY_HOLDS:
-            raise DoubtError
     return plan
 
 
-def _measures(plan: Plan) -> list[Column]:
-    """The columns whose figures are worked with, or else shown first."""
-    worked = [term for term in plan.terms if is_aggregate(term) or term == plan.order]
-    return [each for each in columns_of(*(worked or plan.shown[:1])) if each.type is Type.NUMBER]
+def _require_right_columns(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -> None:
+    """Asked for the humidity, a small model takes the rainfall."""
+    table, mentions = found.table, found.mentions
+    question, columns = mentions.question, prompt.shown_columns(table, mentions).values()
+    worked = [term for term in plan.terms if is_aggregate(term) or term == plan.order] or plan.shown[:1]
+    figures = [each for each in columns_of(*worked) if each.type is Type.NUMBER and each is not table.label]
+    if len(figures) < 2 or not all(map(mentions.words_for, figures)):  # else it goes from one year to another
+        unnamed = (each for each in figures if mentions.share_of(each) < _NAMED)
+        if any(agreement(prompt.measuring(question, columns, each)) < _HOLDS for each in unnamed):
+            raise DoubtError
+    if plan.shown == (COUNT,):
+        if not mentions.may_count_rows(f"{found.context} {table.label.name}"):
+            raise DoubtError
+        if agreement(prompt.sufficing(question, columns)) < _FAR_FROM_ENOUGH:
+            raise DoubtError
+    elif mentions.asks_who and all(type_of(each) is not Type.TEXT for each in with_details(plan, table).shown):
+        raise DoubtError
 
 
 def _outcome(plan: Plan, table: Table) -> list[engine.Line]:
@@ -141,7 +158,8 @@ def _require_all_used(plan: Plan, table: Table, mentions: Mentions, context: str
     for name in mentions.names:
         words = set(words_of(name))
         if not words <= {*words_of(used), *words_of(context), *(set(words_of(every_name)) - in_cells)}:
-            raise DoubtError("" if words & in_cells else f"The closest table does not have “{name}”.")
+            whole = re.findall(rf"{name}(?: [A-Z]\w+)*", mentions.question)[0]
+            raise DoubtError("" if words & in_cells else f"The closest table does not have “{whole}”.")
     explained = set(words_of(f"{used} {context} {every_name}")) | mentions.subject
     if any(not column.is_of_names and not telling_words(cell) & explained for column, cell in mentions.values):
         raise DoubtError

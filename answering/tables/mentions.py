@@ -18,8 +18,11 @@ _WORD = re.compile(r"[^\W_]+")
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:1[89]|2[01])\d\d(?![.,]?\d)")
 _NUMERIC_DATE = re.compile(r"\b(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
 _QUARTER = re.compile(r"\bQ([1-4])\b|\b(first|second|third|fourth) quarter", re.IGNORECASE)
-_SUBJECT = re.compile(
-    r"\b(?:[Ww]hich|[Hh]ow many|(?:cent|centage|%|share|proportion|fraction) of(?: the| all| our)*) ([a-z]+)"
+_SUBJECT = re.compile(r"(?:[Ww]hich|[Hh]ow many|(?:cent|centage|%|share|proportion) of(?: the| all| our)*) ([a-z]+)")
+_TOTALLED = re.compile(r"\btotal (?:of )?(\w+)", re.IGNORECASE)
+_COUNTING = re.compile(r"\b(?:how many|how often|number of|count)\b", re.IGNORECASE)
+_EACH_PERIOD = re.compile(
+    r"\b(?:per|by|each|every|which|what|\w+est) (year|quarter|month|weekday|day of the week)\b|\b(quarter|month)ly\b"
 )
 _A_TIME = re.compile(r"\b(?:after|before|since|until) (\d{4})\b", re.IGNORECASE)
 _RANKS = re.compile(r"\b(?:top|bottom|first|last|the|which) \w+", re.IGNORECASE)
@@ -128,6 +131,25 @@ class Mentions:
     def aggregates(self) -> list[str]:
         """Where it calls a calculation by its name, a plan must have one of these."""
         return next((names for words, names in _AGGREGATES.items() if self._asks_for(words)), [])
+
+    @property
+    def asks_who(self) -> bool:
+        return bool(re.match(r"who\b", self.question, re.IGNORECASE))
+
+    @property
+    def asks_how_much(self) -> bool:
+        return bool(re.match(r"how m(?:uch|any)\b", self.question, re.IGNORECASE))
+
+    @property
+    def period_of_groups(self) -> str:
+        """The part of a date in "per month" or "which year", if any."""
+        found = _EACH_PERIOD.search(self.question.lower())
+        return (found[1] or found[2]).replace("day of the week", "weekday") if found else ""
+
+    def may_count_rows(self, rows_name: str) -> bool:
+        """ "Total orders" may be their number, and "total bonus" is not."""
+        totalled = set(words_of(" ".join(_TOTALLED.findall(self.question))))
+        return not totalled or bool(_COUNTING.search(self.question) or totalled & set(words_of(rows_name)))
 
     def _asks_for(self, words: str) -> bool:
         """Not where a column has that word, since "Average price" is to be looked up and not worked out."""

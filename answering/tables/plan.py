@@ -21,6 +21,7 @@ class Call:
 
 
 Term = Column | Call | float
+COUNT = Call("count")
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,17 @@ def comparing(question: str, condition: str) -> Messages:
 
 
 def measuring(question: str, columns: Iterable[Column], measure: Column) -> Messages:
+    task = f'Does the column "{measure.name[:_LONGEST_VALUE]}" hold what this question asks about?'
+    return _about_columns(question, columns, task)
+
+
+def sufficing(question: str, columns: Iterable[Column]) -> Messages:
+    return _about_columns(question, columns, "Can this question be answered from these columns alone?")
+
+
+def _about_columns(question: str, columns: Iterable[Column], task: str) -> Messages:
     names = ", ".join(column.name[:_LONGEST_VALUE] for column in columns)
-    task = f'Does the column "{measure.name[:_LONGEST_VALUE]}" hold what this question asks about? Reply Yes or No.'
-    asked = f"A table has the columns: {names}\n\nQuestion: {question[:_LONGEST_QUESTION]}\n\n{task}"
+    asked = f"A table has the columns: {names}\n\nQuestion: {question[:_LONGEST_QUESTION]}\n\n{task} Reply Yes or No."
     return [{"role": "user", "content": asked}]
 
 

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from answering.tables.cells import Column, Type
-from answering.tables.plan import DATE_PARTS, Call, DoubtError, Filter, Plan, Term, is_aggregate, type_of
+from answering.tables.plan import COUNT, DATE_PARTS, Call, DoubtError, Filter, Plan, Term, is_aggregate, type_of
 from answering.tables.table import Table
 
 _STATEMENT = re.compile(r"\bSELECT\b(?:'[^']*'|[^;`]|`(?!``))*", re.IGNORECASE)
@@ -77,7 +77,7 @@ class _Reader:
         if isinstance(node, exp.Count):
             if isinstance(node.this, exp.Distinct):
                 return Call("distinct", (self._term(node.this.expressions[0]),))
-            return Call("count")
+            return COUNT
         if isinstance(node, exp.Extract):
             return _call(node.name.lower(), self._term(node.expression))
         if isinstance(node, exp.TimeToStr):
@@ -241,7 +241,7 @@ def _settled(plan: Plan, table: Table) -> Plan:
     """One form for what SQL can say in several, with no column whose value would be that of an arbitrary row."""
     plan = replace(plan, filters=tuple(dict.fromkeys(plan.filters)))
     fixed = [Call("distinct", (each.term,)) for each in plan.filters if each.operator == "in" and not each.values[1:]]
-    plan = replace(plan, shown=tuple(Call("count") if each in fixed else each for each in plan.shown))
+    plan = replace(plan, shown=tuple(COUNT if each in fixed else each for each in plan.shown))
     aggregates = [term for term in plan.terms if is_aggregate(term)]
     plain = tuple(term for term in plan.shown if not is_aggregate(term))
     if len(set(aggregates)) == 1 and _is_extreme(extreme := aggregates[0]) and not plan.groups:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from answering.tables import engine
 from answering.tables.cells import Column, Type
 from answering.tables.engine import Line, Result
-from answering.tables.plan import Call, DoubtError, Plan, Term, columns_of, is_aggregate, parts_of, type_of
+from answering.tables.plan import COUNT, Call, DoubtError, Plan, Term, columns_of, is_aggregate, parts_of, type_of
 from answering.tables.table import Table
 from answering.tables.wording import condition, figure, listed, named, selection, value, written
 from core.text.wording import counted
@@ -35,7 +35,7 @@ class Telling:
         return [*map(_as_sentence, [*main, *self._left_out()])]
 
     def _figure(self, term: Term, held: float | str | None) -> str:
-        if term == Call("count"):
+        if term == COUNT:
             return f"number of rows{self._which}: {held:,}"
         if held is None:
             raise DoubtError(f"None of {self._rows} has a figure for that." if self._result.rows else self._no_rows)
