@@ -32,7 +32,7 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
     if not (needs_rows or is_all_there_is):
         return None
     # Whoever read a few of the rows would answer with one of many, or guess.
-    is_about_many = not found.names_one_row and (needs_rows or bool(found.mentions.values))
+    is_about_many = not found.names_one_row and (needs_rows or found.mentions.values or found.mentions.asks_how_much)
     is_beyond_reading = is_about_many and found.has_figures and is_of_a_table(evidence.candidates[0])
     if author.kind is Writer.QUOTE:
         return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading and needs_rows else None

@@ -24,10 +24,11 @@ _WORD = re.compile(r"[\w&.+#/-]*[\w+#]")
 def query_form(columns: dict[str, Column], mentions: Mentions, context: str) -> str:
     """`context` is what names the table."""
     texts, numbers, dates = (_literally(name for name, each in columns.items() if each.type is own) for own in Type)
-    is_reckonable = sum(each.type is Type.NUMBER for each in columns.values()) > 1
+    types = [each.type for each in columns.values()]
+    is_reckonable = types.count(Type.NUMBER) > 1
     reckoned = _either(
         numbers,
-        f"{dates} - {dates}",
+        *[f"{dates} - {dates}"] * (types.count(Type.DATE) > 1),
         *[rf"{numbers}(?:(?: \+ {numbers})+| [-*/] {numbers})"] * is_reckonable,
         *[rf"(?:{numbers}|\({numbers} - {numbers}\)) / {numbers} \* 100"]
         * (is_reckonable and mentions.asks_for_a_rate),

@@ -68,7 +68,8 @@ def _require_right_columns(plan: Plan, found: Found, agreement: Callable[[Messag
     """Asked for the humidity, a small model takes the rainfall."""
     table, mentions = found.table, found.mentions
     question, columns = mentions.question, prompt.shown_columns(table, mentions).values()
-    worked = [term for term in plan.terms if is_aggregate(term) or term == plan.order] or plan.shown[:1]
+    worked = [term for term in plan.terms if is_aggregate(term) or term == plan.order]
+    worked += [] if any(type_of(term) is Type.NUMBER for term in worked) else plan.shown[:1]
     figures = [each for each in columns_of(*worked) if each.type is Type.NUMBER and each is not table.label]
     if len(figures) < 2 or not all(map(mentions.words_for, figures)):  # else it goes from one year to another
         unnamed = (each for each in figures if mentions.share_of(each) < _NAMED)

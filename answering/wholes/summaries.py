@@ -27,7 +27,7 @@ _SENTENCES = 7
 _FEWEST_TERMS = 4
 _WRITE = "Summarise the document in three short sentences: what it is, and its main points."
 _READ_AT_ONCE = 520  # words, which the built-in model reads in some seven seconds
-_AFTER_A_SUMMARY = 3  # key sentences
+_ENOUGH_WRITTEN = 2  # sentences that pass the check; with fewer, key sentences follow
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ def _write_from_extracts(author: BuiltInAuthor, document: Document, passages: li
         yield working.but(draft=reply, doing="Writing")
     yield working.but(draft=reply, doing="Checking")
     written = author.checked(reply, [hit.passage for hit in hits])
-    quoted = key_sentences(passages, _AFTER_A_SUMMARY if written else _SENTENCES)
+    quoted = [] if len(written) >= _ENOUGH_WRITTEN else key_sentences(passages)
     pages = f" pages {passages[0].page} to {passages[-1].page} of" if passages[0].page != passages[-1].page else ""
     part = f"This summary rests on {len(read)} of {len(every):,} sentences, from across{pages} {document.source}."
     yield compose([*written, *as_sentences(quoted)]).but(hits=_hits([*read, *quoted]), notices=[part] * (read != every))
