@@ -1,4 +1,4 @@
-"""Which way a question takes. A linear classifier on the encoder's vector tells, so no language model is needed."""
+"""Which way a question takes. A linear classifier on its vector and its words tells, with no language model."""
 
 import hashlib
 import itertools
@@ -13,6 +13,7 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 
 from answering.scope import SearchScope
+from core.errors import QuothError
 from core.models.encoder import Encoder
 from core.models.network import Floats
 from core.text.analyzer import document_terms
@@ -20,6 +21,7 @@ from core.text.analyzer import document_terms
 _FILE = Path(__file__).with_name("routes.toml")
 _FILLINGS = 2  # of each example that has room for a subject
 _LEAST_CHANCE = 0.5
+_A_WORD = 10  # in standard deviations of a vector's numbers
 
 
 class Route(StrEnum):
@@ -42,8 +44,11 @@ class Route(StrEnum):
 
 
 def route_of(scope: SearchScope, question: str) -> Route:
-    weights = _weights(scope.encoder, scope.workspace.settings.cache)
-    odds = np.exp(weights @ np.append(scope.encoder.embed_query(question), 1))
+    try:
+        weights = _weights(scope.encoder, scope.workspace.settings.cache)
+        odds = np.exp(weights @ np.hstack([scope.encoder.embed_query(question), _bag(question), 1]))
+    except QuothError:  # a search by keywords works without the encoder, and any other will name the cause
+        return Route.PASSAGES
     return list(Route)[odds.argmax()] if odds.max() >= _LEAST_CHANCE * odds.sum() else Route.PASSAGES
 
 
@@ -54,16 +59,28 @@ def _text() -> str:
 
 @cache
 def _terms(route: Route) -> set[str]:
-    return {term for word in re.findall(r"[a-z]+", " ".join(route.examples).lower()) for term in document_terms(word)}
+    return _terms_in(" ".join(route.examples))
+
+
+def _terms_in(text: str) -> set[str]:
+    return {term for word in re.findall(r"[a-z]+", text.lower()) for term in document_terms(word)}
+
+
+@cache
+def _vocabulary() -> list[str]:
+    return sorted(set().union(*map(_terms, Route)))
+
+
+def _bag(text: str) -> Floats:
+    """The encoder hears mostly a question's subject, while a single word such as "mention" may decide its route."""
+    return _A_WORD * np.isin(_vocabulary(), list(_terms_in(text))).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
 def _weights(encoder: Encoder, folder: Path) -> Floats:
     """Fitting takes seconds, so it is done once for each encoder."""
-    path = (
-        folder
-        / f"routes-{hashlib.sha256(f'{encoder.name} {encoder.revision} {_text()}'.encode()).hexdigest()[:16]}.npy"
-    )
+    digest = hashlib.sha256(f"{encoder.name} {encoder.revision} {_vocabulary()} {_text()}".encode()).hexdigest()
+    path = folder / f"routes-{digest[:16]}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.asarray(np.load(path))
     weights = _fitted(encoder)
@@ -79,9 +96,13 @@ def _fitted(encoder: Encoder) -> Floats:
 
     subjects = itertools.cycle(tomllib.loads(_text())["subjects"])
     examples = [(example, at) for at, route in enumerate(Route) for example in route.examples]
-    labelled = {example.replace("{}", next(subjects)): at for example, at in examples for _ in range(_FILLINGS)}
-    vectors = encoder.embed_queries(list(labelled))
+    filled = {
+        example.replace("{}", next(subjects)): (example, at) for example, at in examples for _ in range(_FILLINGS)
+    }
+    vectors = encoder.embed_queries(list(filled))
     mean = vectors.mean(axis=0)
     spread = (vectors - mean).std()  # encoders differ in scale
-    model = LogisticRegression(C=0.1, max_iter=1000).fit((vectors - mean) / spread, list(labelled.values()))
-    return np.column_stack([model.coef_ / spread, model.intercept_ - model.coef_ @ mean / spread])
+    features = np.hstack([(vectors - mean) / spread, [_bag(example) for example, _ in filled.values()]])
+    model = LogisticRegression(C=0.1, max_iter=2000).fit(features, [at for _, at in filled.values()])
+    of_vector, of_words = np.hsplit(model.coef_, [len(mean)])
+    return np.column_stack([of_vector / spread, of_words, model.intercept_ - of_vector @ mean / spread])

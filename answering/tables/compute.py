@@ -24,18 +24,21 @@ _NEEDS_THE_MODEL = "A question about a whole table needs a language model, and t
 
 def table_answer(author: Author, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
     """None where the passages should answer: there is no table, or what is asked for stands in them."""
-    if not (tables := tables_for(evidence)):
+    best = evidence.candidates[:2]
+    is_asked = any(route_of(each.scope, question) is Route.TABLE for each in best[:1])
+    if not (is_asked or any(map(is_of_a_table, best[:1]))) or not (tables := tables_for(evidence)):
         return None
-    found = tables[0]
-    needs_rows = route_of(found.candidate.scope, question) is Route.TABLE
-    is_all_there_is = found.is_data and all(map(is_of_a_table, evidence.candidates[:2]))
-    if not (needs_rows or is_all_there_is):
+    found, mentions = tables[0], tables[0].mentions
+    are_rows = found.has_figures and is_of_a_table(best[0])
+    is_all_there_is = found.is_data and all(map(is_of_a_table, best))
+    needs_rows = is_asked or (are_rows and bool(mentions.aggregates))
+    is_about_many = not found.names_one_row and bool(needs_rows or mentions.values or mentions.asks_how_much)
+    if not (needs_rows or is_all_there_is or (are_rows and is_about_many and mentions.values)):
         return None
     # Whoever read a few of the rows would answer with one of many, or guess.
-    is_about_many = not found.names_one_row and (needs_rows or found.mentions.values or found.mentions.asks_how_much)
-    is_beyond_reading = is_about_many and found.has_figures and is_of_a_table(evidence.candidates[0])
+    is_beyond_reading = are_rows and is_about_many and (needs_rows or is_all_there_is)
     if author.kind is Writer.QUOTE:
-        return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading and needs_rows else None
+        return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading else None
     doubts = []
     for each in closest(tables) if needs_rows else [found]:
         yield Answer(hits=[each.candidate.hit], doing=f"Working it out from {each.candidate.passage.source}")

@@ -39,6 +39,7 @@ def grounded(plan: Plan, found: Found, agreement: Callable[[Messages], float]) -
     """A model's `agreement` decides where the question and the plan have different words."""
     plan = _with_stated_filters(plan, found, agreement)
     _require_all_used(plan, found.table, found.mentions, found.context)
+    _require_named_calculation(plan, found.mentions)
     plan = completed(plan, found)
     _require_clear_columns(plan)
     _require_right_columns(plan, found, agreement)
@@ -181,6 +182,16 @@ def _require_all_used(plan: Plan, table: Table, mentions: Mentions, context: str
         for value in each.values
     }
     if has_dates and (mentions.months - months or (mentions.quarters and not (months or _filters_on(plan, "quarter")))):
+        raise DoubtError
+
+
+def _require_named_calculation(plan: Plan, mentions: Mentions) -> None:
+    """An average is no sum, and "in 2009" is not "since 2009"."""
+    calls = {part.name for term in plan.terms for part in parts_of(term) if isinstance(part, Call)}
+    if mentions.aggregates and not {*mentions.aggregates, "+", "distinct"} & calls:
+        raise DoubtError
+    signs = {each.operator[0] for each in plan.filters if each.is_about_time and each.values} & {"<", ">"}
+    if len(signs) == 1 and not signs & {sign[0] for sign in mentions.open_ends}:
         raise DoubtError
 
 

@@ -34,7 +34,8 @@ class Filter:
     @property
     def is_about_time(self) -> bool:
         are_years = self.operator == "in" and all(value in YEARS for value in self.values)
-        return are_years or any(column.type is Type.DATE for column in columns_of(self.term))
+        is_a_span = isinstance(self.term, Call) and self.term.name == "days"
+        return are_years or (not is_a_span and any(column.type is Type.DATE for column in columns_of(self.term)))
 
 
 @dataclass(frozen=True)

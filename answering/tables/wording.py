@@ -44,8 +44,10 @@ def named(term: Term) -> str:
 
 def figure(number: float, unit: str = "") -> str:
     """Two decimals, and more only where a small figure would lose its digits."""
-    digits = f"{abs(number):,.2f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{abs(number):.3g}"
+    digits = f"{abs(number):,.2f}".removesuffix(".00")
     is_sign = bool(unit) and unit[-1] in "$€£¥₹"
+    if not is_sign:  # money keeps both its decimals
+        digits = f"{abs(number):.3g}" if abs(number) < 1 else digits.rstrip("0") if "." in digits else digits
     text = f"{unit}{digits}" if is_sign else f"{digits}{unit if unit == '%' else f' {unit}'}".rstrip()
     return f"-{text}" if number < 0 else text
 

@@ -25,7 +25,7 @@ def inventory(scope: SearchScope, question: str) -> Answer | None:
     documents = scope.documents
     types = Counter(each.file_type.upper() or "text" for each in documents).most_common()
     kinds = f" ({', '.join(f'{count:,} {name}' for name, count in types)})" if types else ""
-    opening = f"{'The chosen files are' if scope.filters else 'I have'} {counted(len(documents), 'document')}{kinds}."
+    opening = f"I have {counted(len(documents), 'document')}{kinds}{' within the filter' * bool(scope.filters)}."
     names = [each.source for each in documents]
     if len(names) > _MOST_NAMES:
         folders = Counter("/".join(name.split("/")[:-1][:2]) or "no folder" for name in names).most_common()

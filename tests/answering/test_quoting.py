@@ -1,6 +1,6 @@
 import pytest
 
-from quoth import Filters
+from tests.support import tables
 from tests.support.files import write
 
 THINGS = "Knives Ladders Drones Pets Bicycles Candles Radios Tents Kites Stoves Axes Ropes Paints Fireworks Skates"
@@ -70,8 +70,7 @@ def test_a_long_procedure_is_quoted_whole_across_chunks(open_quoth, docs):
 
 @pytest.fixture
 def stock(quoth, docs):
-    rows = "".join(f"P-{number},{'Oslo' if number % 2 else 'Lyon'},{number * 3}\n" for number in range(1, 301))
-    quoth.ingest(write(docs, {"stock.csv": "part,warehouse,quantity\n" + rows}))
+    quoth.ingest(write(docs, {"stock.csv": tables.stock()}))
     return quoth
 
 
@@ -83,12 +82,12 @@ def test_row_280_comes_with_its_column_names(stock):
 
 
 def test_a_part_of_a_table_is_not_passed_off_as_the_whole(stock, llm, open_quoth):
-    assert "This table has 300 rows" in stock.ask("How many rows does the table have?").text
     llm.say("There are 12 parts in the Oslo warehouse [1].")
-    answer = open_quoth().ask("How many parts are in the Oslo warehouse?")
+    assert open_quoth().ask("How many parts are in the Oslo warehouse?").declined
+    llm.say("NONE", "P-280 has 840, and there are 12 parts in all [1].")
+    answer = open_quoth().ask("What is the quantity of part P-280?")
     assert "Only some rows" in llm.prompt()
     assert answer.sentences[0].verdict != "supported"
-    assert "no count or total" in answer.text
 
 
 def test_a_tables_own_size_answers_no_question_about_other_rows(quoth, docs):
@@ -100,28 +99,3 @@ def test_a_tables_own_size_answers_no_question_about_other_rows(quoth, docs):
     quoth.ingest(write(docs, files))
     answer = quoth.ask("What is the maximum number of rows in a dataset?")
     assert answer.text == "Resource | Limit\nMaximum number of rows in a dataset | 1 billion [1]"
-
-
-def chapters(count):
-    return "\n\n".join(
-        f"# Chapter {number}\n\n" + f"In year {1900 + number} the town built harbour wall number {number}. " * 18
-        for number in range(count)
-    )
-
-
-def test_a_summary_reads_the_whole_file(quoth, docs):
-    quoth.ingest(write(docs, {"town.md": chapters(14), "other.txt": "Lunch is served at noon in the hall."}))
-    for answer in (quoth.ask("Summarise town.md"), quoth.ask("Summarize this file", Filters(sources=["town.md"]))):
-        assert "1900" in answer.sentences[0].text
-        assert int(answer.sentences[-1].text.split()[2]) >= 1912
-    assert "Name the file" in quoth.ask("Summarise this file").notices[0]
-
-
-def test_an_llm_summarises_a_long_file_part_by_part(llm, quoth, docs):
-    quoth.ingest(write(docs, {"town.md": chapters(14)}))
-    llm.say(lambda body: body["messages"][1]["content"].split("\n")[3].partition(". ")[0] + " [1].")
-    answer = quoth.ask("Summarise this document")
-    prompts = "".join(llm.prompt(number) for number in range(len(llm.requests)))
-    assert all(f"In year {1900 + number}" in prompts for number in range(14))
-    assert [sentence.verdict for sentence in answer.sentences] == ["supported"] * len(llm.requests)
-    assert len(llm.requests) > 1

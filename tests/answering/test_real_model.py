@@ -2,10 +2,11 @@
 
 from quoth import Writer
 from tests.support.cases import CASES, assert_case_holds, converse
-from tests.support.files import EXAMPLES
+from tests.support.files import EXAMPLES, write
+from tests.support.tables import ORDERS
 
 
-def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quoth):
+def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quoth, docs):
     monkeypatch.delenv("QUOTH_ANSWER__WRITER")
     quoth = open_quoth()
     quoth.ingest(EXAMPLES)
@@ -23,3 +24,9 @@ def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quo
 
     for name in CASES:
         assert_case_holds(quoth, name)
+
+    orders = quoth.collection("orders")
+    orders.ingest(write(docs, {"orders.csv": ORDERS}))
+    assert "is Acme: 7." in orders.ask("What is the total quantity that Acme ordered?").text
+    assert "dated 2023: 3." in orders.ask("how many orders were placed in 2023").text
+    assert orders.ask("What is the average delivery time?").declined

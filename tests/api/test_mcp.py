@@ -28,6 +28,7 @@ def test_a_client_searches_asks_and_reads(quoth, docs, tmp_path):
             )
             assert (await call("search", query="pump", k=1))["hits"] == quoth.search("pump", k=1).to_json()["hits"]
             assert (await call("ask", question="What colour is the pump?"))["answer"] == "The pump is blue. [1]"
+            assert "has 2 pages" in (await call("ask", question="How many pages has hose.pdf?"))["answer"]
             assert (await call("read_document", source="docs/hose.pdf", page=2))["text"] == "The hose is 3 m long."
             first = await call("read_document", source="docs/long.txt")
             last = await call("read_document", source="docs/long.txt", offset=first["next_offset"])

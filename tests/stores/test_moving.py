@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from benchmarks.snapshot import snapshot
 from core.catalog import schema
-from quoth import QuothError
+from quoth import QuothError, load_settings
 from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
@@ -19,6 +19,7 @@ from quoth.tokens import Tokens
 from tests.support.commands import run, run_json
 from tests.support.files import found, write
 from tests.support.stores import add, hits, upload
+from tests.support.tables import stock
 
 PUMP = b"The pump is blue."
 
@@ -144,3 +145,15 @@ def test_data_sets_stay_off_the_shared_servers(open_host, stand_in):
     quoth = open_host("one", qdrant={"url": stand_in.url})
     add(quoth.scratch(), a="The pump is blue.")
     assert (quoth.status(), stand_in.requests) == ([], [])
+
+
+def test_a_table_is_computed_after_a_backup_is_restored_into_either_catalog(
+    scripted, quoth, open_quoth, catalog_settings, home, docs, tmp_path
+):
+    quoth.ingest(write(docs, {"stock.csv": stock()}))
+    back_up(home, tmp_path / "backup.zip")
+    (docs / "stock.csv").unlink()
+    places = {"home": tmp_path / "new", "catalog": catalog_settings}
+    restore(tmp_path / "new", tmp_path / "backup.zip", load_settings(**places).catalog)
+    scripted.query = "SELECT SUM(quantity) FROM t;"
+    assert "300 rows: 135,450." in open_quoth(**places).ask("What is the total quantity?").text

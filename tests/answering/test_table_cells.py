@@ -1,0 +1,67 @@
+"""Types, values and rows of totals, from cells as people write them."""
+
+import pytest
+
+from answering.tables.cells import Type, typed_columns
+from tests.support.tables import table_of
+
+
+def column(*cells, beside=()):
+    return typed_columns(["it", "other"][: 1 + bool(beside)], [cells, beside][: 1 + bool(beside)])[0]
+
+
+def values(*cells, **options):
+    typed = column(*cells, **options)
+    return [typed.values.get(cell) for cell in cells]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["$56.7M", "$315K", "-", ""], [56.7e6, 315e3, None, None]),
+        (["1,234", "2,000,000", "(96)", "−5", "7-"], [1234, 2e6, -96, -5, -7]),
+        (["12%", "+13%", "-0.5%"], [12, 13, -0.5]),
+        (["1.234,50 €", "7,5 €", "1.000 €"], [1234.5, 7.5, 1000]),
+        (["1 234", "1'000", "3", "n/a"], [1234, 1000, 3, None]),
+        (["5 m", "12 m"], [5, 12]),
+        (["1/21/77", "3/4/05", "Still in office"], ["1977-01-21", "2005-03-04", None]),
+        (["21/1/2020", "3/4/2020"], ["2020-01-21", "2020-04-03"]),
+        (["03.04.2020", "05.06.2020"], ["2020-04-03", "2020-06-05"]),
+        (["3 Mar 2021", "April 5, 2021", "2021-06-01 10:00"], ["2021-03-03", "2021-04-05", "2021-06-01"]),
+    ],
+)
+def test_cells_get_their_values(cells, expected):
+    assert values(*cells) == pytest.approx(expected)
+    assert not column(*cells).doubt
+
+
+@pytest.mark.parametrize("cells", [["0042", "0117"], ["7A", "7B", "7B"], ["1.2.3", "2.0.1"], ["May", "June"]])
+def test_codes_and_words_stay_text(cells):
+    assert column(*cells).type is Type.TEXT
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubt"), [(["3/4/2020", "5/6/2020"], "day or the month"), (["1.234", "2.500"], "decimal mark")]
+)
+def test_what_can_be_read_in_two_ways_is_said_to_be_so(cells, doubt):
+    assert doubt in column(*cells).doubt
+
+
+def test_another_column_settles_the_decimal_mark():
+    assert values("1.234", "2.500", beside=("0,5", "12,75")) == [1234, 2500]
+
+
+@pytest.mark.parametrize(
+    ("rows", "data"),
+    [
+        ("Tea,10;Milk,5;Total,15;Prices without tax,", ["Tea", "Milk"]),
+        ("Tea,10;Milk,5;Drinks subtotal,15;Bun,2;Pie,4;Food total,6;Grand total,21", ["Tea", "Milk", "Bun", "Pie"]),
+        ("Alien,79;Total Recall,261;Heat,187", ["Alien", "Total Recall", "Heat"]),
+        ("Country,7412;North,1200;South,3101;East,2111;West,1000", ["North", "South", "East", "West"]),
+        ("Tea,1;Milk,2;Bun,4;Pie,7", ["Tea", "Milk", "Bun", "Pie"]),
+    ],
+)
+def test_totals_and_notes_are_no_data(rows, data):
+    lines = [f"{row.replace(',', ' | ')} | {'x' if row[-1] != ',' else ''}" for row in rows.split(";")]
+    table = table_of("name | amount | mark", *lines)
+    assert [table.columns[0].cells[row] for row in table.data] == data
