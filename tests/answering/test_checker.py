@@ -32,7 +32,7 @@ def check(llm, open_quoth, docs):
 def test_true_sentences_are_supported_by_their_exact_words(check):
     for reply, words in [
         ("Dogs are not allowed on the upper deck [1].", "Dogs are not allowed on the upper deck."),
-        ("A yearly ticket costs $1200 [1].", "A ticket costs $1,200 a year."),
+        ("A ticket costs 1200 dollars a year [1].", "A ticket costs $1,200 a year."),
         ("According to passage 1, Ulstein built the ship in 1998.", "The ship was built in March 1998 by Ulstein."),
     ]:
         sentence = check(reply)
@@ -97,13 +97,13 @@ def test_the_built_in_model_is_a_second_judge_of_an_llm(check, scripted):
         scripted.logit = lambda prompt, logit=logit: logit
         assert (check(true, check="full").verdict == "supported") == is_supported
     assert "A ticket costs $1,200 a year." in scripted.prompts[-1]
-    assert (check(true).verdict, len(scripted.prompts)) == ("supported", 2)
+    assert (check(true, check="light").verdict, len(scripted.prompts)) == ("unverified", 2)
 
 
 def test_a_count_of_rows_is_quoths_own_and_no_quote(quoth, docs):
     quoth.ingest(write(docs, {"fares.csv": "Who,Fare\nAdult,4\nChild,2"}))
-    verdicts = {each.text[:10]: each.verdict for each in quoth.ask("How many rows does the table have?").sentences}
-    assert verdicts["This table"] == "computed"
+    [sentence] = quoth.ask("How many rows does the table have?").sentences
+    assert ("has 2 rows" in sentence.text, sentence.verdict) == (True, "computed")
 
 
 @pytest.mark.parametrize(
