@@ -135,6 +135,11 @@ class Answer(_Frozen):
         return not self.problem
 
     @property
+    def unmarked(self) -> str:
+        """Its sentences without citation marks."""
+        return "".join(sentence.gap + sentence.text for sentence in self.sentences).strip()
+
+    @property
     def citations(self) -> dict[Citation, int]:
         """Numbered in the order of their first use."""
         return {citation: citation.n for citation in self.cited}

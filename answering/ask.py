@@ -76,6 +76,8 @@ class _Asking:
         elif route is Route.SUMMARY and (document := document_meant(self.scope, self.question, route, self.history)):
             if self._wants_built_in:
                 yield Answer(doing="Waiting for the built-in model")
+            elif self.author.kind is Writer.LLM:
+                yield Answer(doing=self._reading)
             with self._author():
                 yield from summary(self.scope, self.author, self.question, document)
         elif route is Route.SUMMARY and not subject_of(self.question, route):
@@ -109,12 +111,12 @@ class _Asking:
             yield self._working(evidence, "Waiting for the built-in model")
         with self._author():
             if self.author.kind is not Writer.QUOTE:
-                yield self._working(evidence, "Reading your documents")
+                yield self._working(evidence, self._reading)
             if follows_up and (standalone := rewrite_by_model(self.author.rewrite, self.question, alone, self.history)):
                 evidence = self._ask_instead(standalone, evidence)
                 if alone.relevance > evidence.relevance:  # the rewriting may have dragged in an old subject
                     evidence = replace(evidence, candidates=in_turn([evidence.candidates, alone.candidates[:1]]))
-                yield self._working(evidence, "Reading your documents")
+                yield self._working(evidence, self._reading)
             try:
                 from_table = yield from table_answer(self.author, self.queries[0], evidence)
             except LLMError as error:
@@ -153,6 +155,10 @@ class _Asking:
     def _ask_instead(self, standalone: str, evidence: Evidence) -> Evidence:
         before, self.queries = self.queries[0], [standalone]
         return evidence if standalone == before else gather(self.scope, standalone)
+
+    @property
+    def _reading(self) -> str:
+        return f"Waiting for {self.author.model}" if self.author.kind is Writer.LLM else "Reading your documents"
 
     @property
     def _wants_built_in(self) -> bool:

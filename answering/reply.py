@@ -33,7 +33,7 @@ _NO_CLAIM = regex.compile(
 _LABEL = regex.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:：]\**", regex.DOTALL)
 _POINTS_AHEAD = regex.compile(r"\b(?:follow(?:s|ing)?|here|these|below|steps)\b", regex.IGNORECASE)
 _SHORTEST_CLAIM = 4  # words of a heading or a lead-in
-_TABLE_RULE = regex.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
+TABLE_RULE = regex.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
 _REFUSAL = regex.compile(
     rf"\W*{NO_ANSWER}\W*$|^\W*(?:(?:sorry|unfortunately|however|therefore|note(?: that)?)[,:]? )?(?:based on [^,]+, )?"
     r"(?:I(?: do not|\sdon['’]t| cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) "
@@ -62,7 +62,7 @@ class Statement:
         """What it says, without the markup of a heading or a table."""
         if not self.columns:
             return self.text.lstrip("# ")
-        pairs = zip_longest(self.columns, _cells(self.text), fillvalue="")
+        pairs = zip_longest(self.columns, cells_of(self.text), fillvalue="")
         return "; ".join(f"{name}: {cell}".removeprefix(": ") for name, cell in pairs if cell) + "."
 
     @property
@@ -102,11 +102,11 @@ def _read_prose(text: str, statements: list[Statement]) -> None:
     gap, lines = "", text.split("\n")
     columns: tuple[str, ...] = ()
     for line, following in zip_longest(lines, lines[1:], fillvalue=""):
-        if "|" in line and (columns or line.lstrip().startswith("|") or _TABLE_RULE.fullmatch(following)):
+        if "|" in line and (columns or line.lstrip().startswith("|") or TABLE_RULE.fullmatch(following)):
             row, marks = _take_marks(line.strip())
-            is_claim = bool(columns) and not _TABLE_RULE.fullmatch(line) and any(_cells(row))
+            is_claim = bool(columns) and not TABLE_RULE.fullmatch(line) and any(cells_of(row))
             statements.append(Statement(row, tuple(number for _, number in marks), gap[:2], is_claim, columns))
-            gap, columns = "\n", columns or _cells(row)
+            gap, columns = "\n", columns or cells_of(row)
             continue
         columns = ()
         marker = _LIST_MARKER.match(line)
@@ -135,7 +135,7 @@ def _is_claim(sentence: str) -> bool:
     return not _NO_CLAIM.fullmatch(sentence)
 
 
-def _cells(row: str) -> tuple[str, ...]:
+def cells_of(row: str) -> tuple[str, ...]:
     return tuple(cell.strip() for cell in row.strip().removeprefix("|").removesuffix("|").split("|"))
 
 

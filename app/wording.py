@@ -1,7 +1,9 @@
 """Words that the terminal and the pages share."""
 
 import re
+from collections.abc import Mapping
 from ipaddress import ip_address
+from typing import Any
 
 from core import endpoints
 from core.redaction import public_address
@@ -21,6 +23,10 @@ def places(settings: Settings) -> dict[str, str]:
     url, uploads = (secret and secret.get_secret_value() for secret in (settings.catalog.url, settings.catalog.uploads))
     outside = {"catalog": url, "index": settings.qdrant.url, "uploads": uploads}
     return {"home": str(settings.home)} | {name: public_address(place) for name, place in outside.items() if place}
+
+
+def describe_tuned(tuned: Mapping[str, Mapping[str, Any]]) -> str:
+    return ", ".join(f"{section}.{key} = {value}" for section, values in tuned.items() for key, value in values.items())
 
 
 def describe_writer(quoth: Quoth) -> str:

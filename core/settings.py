@@ -2,12 +2,12 @@
 
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-Address = Annotated[str, Field(pattern=r"^https?://\S+$")]
 Mode = Literal["hybrid", "keyword", "dense"]
 Fusion = Literal["rrf", "relative"]
 Runtime = Literal["auto", "onnx", "torch"]
@@ -17,6 +17,19 @@ ENCODINGS = (
     *("mac-roman", "iso8859-1", "iso8859-2", "iso8859-15", "koi8-r", "cp932", "euc_jis_2004", "iso2022_jp_2"),
     *("gb18030", "big5hkscs", "cp949"),
 )
+
+
+def _whole_address(address: str) -> str:
+    try:
+        parts = urlsplit(address)
+        if parts.hostname and parts.port != 0 and parts.hostname.encode("idna"):
+            return address
+    except ValueError:
+        pass
+    raise ValueError("it needs a host, and a port must be a number")
+
+
+Address = Annotated[str, Field(pattern=r"^https?://\S+$"), AfterValidator(_whole_address)]
 
 
 def _known_encodings(names: tuple[str, ...]) -> tuple[str, ...]:

@@ -28,6 +28,15 @@ class Unscored(StrEnum):
     JUDGE_DOWN = "judge down"
 
 
+class Grade(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"
+    DECLINED = "declined"
+    RIGHTLY_DECLINED = "rightly declined"
+    FAILED = "failed"
+    UNGRADED = "with no expected answer"
+
+
 Outcome = float | Unscored
 Outcomes = dict[str, Outcome]  # by metric
 
@@ -41,7 +50,7 @@ class Case:
     @property
     def response(self) -> str:
         """Without citation marks, which no reference has and a judge would take for claims."""
-        return "".join(sentence.gap + sentence.text for sentence in self.answer.sentences).strip()
+        return self.answer.unmarked
 
     @property
     def claims(self) -> str:

@@ -10,14 +10,15 @@ from core.errors import LLMError, QuothError, UsageError, first_line
 from core.progress import Progress, silent
 from core.system import write_atomically
 from core.text.wording import counted
-from eval.answer_cases import Case, Outcomes, Unscored
+from eval.answer_cases import Case, Grade, Outcomes, Unscored
 from eval.answer_entailment import FAITHFULNESS_BY_ENTAILMENT, faithfulness_by_entailment
+from eval.answer_grades import RIGHT_ANSWER_RATE, as_score, grade
 from eval.answer_labels import CITED_ANSWER_RATE, score_against_labels
 from eval.datasets import Dataset
 from eval.retrieval import kind_of
 from eval.runs import DEFAULT, Run, begin_run
 
-MATCHED_ANSWER_RATE = "matched_answer_rate"  # the headline of a data set that names no sources
+MATCHED_ANSWER_RATE = "matched_answer_rate"  # for a data set that names no sources
 _FAILURES_OF_A_DEAD_WRITER = 5
 
 
@@ -32,7 +33,9 @@ def require_ragas() -> None:
         ) from error
 
 
-def evaluate_answers(dataset: Dataset, home: Path, progress: Progress = silent) -> tuple[Run, list[str]]:
+def evaluate_answers(
+    dataset: Dataset, home: Path, progress: Progress = silent, *, built_in_judge: bool = False
+) -> tuple[Run, list[str]]:
     """The run, and a line for the writer or the judge if it was down, so that the run proves little.
 
     The judge's scores are cached in `home`: the user's, where a BEIR data set has a scratch home of its own.
@@ -40,23 +43,34 @@ def evaluate_answers(dataset: Dataset, home: Path, progress: Progress = silent) 
     require_ragas()
     from eval.answer_ragas import STRING_PRESENT, LocalEmbeddings, LocalMetrics
     from eval.judge import Judge
+    from eval.judge_built_in import BuiltInJudge
+    from eval.judge_llm import ServedJudge
     from eval.judge_trial import try_judge
 
     quoth, settings = dataset.quoth, dataset.quoth.settings
     labelled = any(dataset.targets.values())
-    run = begin_run("answers", dataset, CITED_ANSWER_RATE if labelled else MATCHED_ANSWER_RATE)
+    names_only_sources = labelled and not any(each.answers or each.wrong for each in dataset.questions)
+    run = begin_run("answers", dataset, CITED_ANSWER_RATE if names_only_sources else RIGHT_ANSWER_RATE)
     embeddings = LocalEmbeddings(quoth)
-    judge = Judge(settings.judge, embeddings, home) if settings.judge.model else None
+    llm = (
+        BuiltInJudge(quoth, progress)
+        if built_in_judge
+        else ServedJudge(settings.judge)
+        if settings.judge.model
+        else None
+    )
+    judge = Judge(llm, embeddings, home) if llm else None
     if judge:
         try_judge(judge, progress)  # before the answers, which may take long
     cases, local = _ask(dataset, progress), LocalMetrics(embeddings)
     for done, case in enumerate(cases, 1):
-        outcomes = score_against_labels(case) | local.score(case)
+        given = grade(case, quoth.workspace.entailment)
+        outcomes = {RIGHT_ANSWER_RATE: as_score(given)} | score_against_labels(case) | local.score(case)
         outcomes[FAITHFULNESS_BY_ENTAILMENT] = faithfulness_by_entailment(case, quoth.workspace.entailment)
         if not labelled:
             missed = case.answer.declined and case.references
             outcomes[MATCHED_ANSWER_RATE] = 0.0 if missed else outcomes[STRING_PRESENT]
-        _describe(run, case)
+        _describe(run, case, given)
         _record(run, case, outcomes)
         progress("Scoring", done, len(cases))
     outages = _writer_outage([case.answer for case in cases])
@@ -64,7 +78,9 @@ def evaluate_answers(dataset: Dataset, home: Path, progress: Progress = silent) 
         for case, outcomes in zip(cases, judge.score_cases(cases, progress), strict=True):
             _record(run, case, outcomes)
         outages += [judge.outage] if judge.outage else []
-    run.notes += [*_notes(dataset, cases), *(judge.notes() if judge else ())]
+    if failed := sum(not case.answer.complete for case in cases):
+        run.gaps.append(f"The writer failed on {counted(failed, 'question')}.")
+    run.notes += [*_notes(cases, judge.llm.name if judge else ""), *(judge.notes() if judge else ())]
     return run, outages
 
 
@@ -78,7 +94,7 @@ def _ask(dataset: Dataset, progress: Progress) -> list[Case]:
     dataset.quoth.prepare_writer(progress)
     for question in dataset.questions:
         try:
-            answers.append(dataset.quoth.ask(question.text, history=question.history))
+            answers.append(dataset.quoth.ask(question.text, question.filters, question.history))
         except UsageError as error:  # one question that cannot be asked must not cost the others
             answers.append(Answer(problem=str(error)))
         failed = sum(not answer.complete for answer in answers)
@@ -97,8 +113,9 @@ def _writer_outage(answers: list[Answer]) -> list[str]:
     return [f"No answer was written. {problems[-1]}"] if problems and not wrote else []
 
 
-def _describe(run: Run, case: Case) -> None:
+def _describe(run: Run, case: Case, given: Grade) -> None:
     question, answer = case.question, case.answer
+    sources = [label.source for label in question.labels]
     cited = dict.fromkeys(quote.describe() for quote in answer.citations)
     run.questions[question.id] = {
         "text": question.text,
@@ -106,6 +123,11 @@ def _describe(run: Run, case: Case) -> None:
         "expected": [target.name for target in case.targets] or list(case.references),
         "found": list(cited) or [answer.problem or answer.text],
         "answer": answer.to_json(),
+        "grade": given.value,
+        "given": answer.problem or case.claims or answer.text,
+        "wanted": "No answer"
+        if question.answerable is False
+        else " or ".join(case.references or dict.fromkeys(sources)),
     }
 
 
@@ -117,12 +139,11 @@ def _record(run: Run, case: Case, outcomes: Outcomes) -> None:
             run.add(DEFAULT, metric, case.question.id, outcome)
 
 
-def _notes(dataset: Dataset, cases: list[Case]) -> Iterable[str]:
-    settings = dataset.quoth.settings
+def _notes(cases: list[Case], judge: str) -> Iterable[str]:
     yield from dict.fromkeys(notice for case in cases for notice in case.answer.notices)
     if problems := [case.answer.problem for case in cases if case.answer.problem]:
         yield f"The writer failed on {counted(len(problems), 'question')}. The first time: {problems[0]}"
-    if not settings.judge.model:
-        yield "No judge is set. Set judge.model to add Ragas's five LLM metrics."
-    elif settings.judge.model == settings.llm.model:
+    if not judge:
+        yield "No judge is set. The built-in one, or judge.model, adds Ragas's LLM metrics."
+    elif any(case.answer.model == judge for case in cases):
         yield "The judge is the model that wrote the answers, and may favour them."

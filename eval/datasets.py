@@ -20,6 +20,7 @@ class Dataset:
     questions: list[Question]
     targets: dict[str, list[Target]]  # by question; empty for one without labels
     problems: list[str]  # rows and labels that were left out
+    lost_labels: int = 0  # that match nothing, as when their document has gone
 
     @property
     def labelled(self) -> list[Question]:
@@ -61,7 +62,7 @@ def bind(name: str, quoth: Quoth, questions: list[Question], problems: list[str]
         raise QuothError(f"{name} has no questions that can be used. {problems[0] if problems else ''}".strip())
     resolver = Resolver(quoth)
     targets: dict[str, list[Target]] = {question.id: [] for question in questions}
-    problems = list(problems)
+    problems, lost = list(problems), 0
     for question in questions:
         for label in question.labels:
             try:
@@ -69,9 +70,10 @@ def bind(name: str, quoth: Quoth, questions: list[Question], problems: list[str]
             except ValueError as error:
                 outcome = "It counts as not found." if graded else "The label is left out."
                 problems.append(f"{name}, line {question.line}: {error}. {outcome}")
+                lost += not graded
                 if graded:
                     targets[question.id].append(Target(label.source, label.grade, frozenset(), label))
-    return Dataset(name, quoth, questions, targets, problems)
+    return Dataset(name, quoth, questions, targets, problems, lost)
 
 
 def _scratch_collection(quoth: Quoth, folder: Path, problems: list[str], progress: Progress) -> Quoth:

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 from ragas.metrics.collections import AnswerRelevancy, ContextPrecision, ContextRecall, FactualCorrectness, Faithfulness
 
-from core.endpoints import endpoint
 from core.progress import Progress, silent
-from core.settings import LLMSettings
 from eval.answer_cases import Case, Outcome, Outcomes, Unscored
 from eval.answer_ragas import LocalEmbeddings, within_unit
 from eval.judge_llm import JudgeFailure, JudgeLLM
@@ -42,17 +40,17 @@ def request_for(metric: str, sample: dict[str, Any]) -> Request:
 
 
 class Judge:
-    def __init__(self, settings: LLMSettings, embeddings: LocalEmbeddings, home: Path) -> None:
-        self.settings, self._embeddings = settings, embeddings
-        identity = [settings.model, endpoint(settings)[0], version("ragas"), embeddings.name]
-        self.cache = ScoreCache(home / "cache" / "judge", identity)
+    def __init__(self, llm: JudgeLLM, embeddings: LocalEmbeddings, home: Path) -> None:
+        self.llm, self._embeddings = llm, embeddings
+        self.cache = ScoreCache(home / "cache" / "judge", [*llm.identity, version("ragas"), embeddings.name])
+        self.refused: dict[str, str] = {}  # the metrics on which it failed its trial, and how
         self.outage = ""  # why it was given up on
         self._first_failures: dict[Unscored, str] = {}
         self._errors_in_a_row = 0
 
     def scorer(self) -> Scorer:
-        """The scorer asks the server each time, and raises JudgeFailure."""
-        llm = JudgeLLM(self.settings)
+        """The scorer asks the model each time, and raises JudgeFailure."""
+        llm = self.llm
         metrics: dict[str, Any] = {
             "faithfulness": Faithfulness(llm),
             # Ragas's three tries are one prompt, and at temperature 0 one reply.
@@ -71,7 +69,7 @@ class Judge:
         return score
 
     def score_cases(self, cases: list[Case], progress: Progress = silent) -> list[Outcomes]:
-        plans = [_plan(case) for case in cases]
+        plans = [{name: step for name, step in _plan(case).items() if name not in self.refused} for case in cases]
         # Questions may share a request, which is then made once.
         requests = {repr(step): step for plan in plans for step in plan.values() if isinstance(step, Request)}
         scored = asyncio.run(self._score_all(requests, progress))
@@ -81,7 +79,8 @@ class Judge:
         ]
 
     def notes(self) -> list[str]:
-        return [f"The first “{reason}”: {message}" for reason, message in self._first_failures.items()]
+        failures = (f"The first “{reason}”: {message}" for reason, message in self._first_failures.items())
+        return [*(f"{how} That metric is left out." for how in self.refused.values()), *failures]
 
     async def _score_all(self, requests: dict[str, Request], progress: Progress) -> dict[str, Outcome]:
         scored: dict[str, Outcome] = {}

@@ -26,21 +26,29 @@ _SPOILERS: dict[str, dict[str, str] | dict[str, list[str]]] = {
 
 
 def try_judge(judge: Judge, progress: Progress = silent) -> None:
-    """Raises LLMError at the first failure. Only a pass is remembered, since the server may yet be mended."""
-    asyncio.run(_try(judge, progress))
-
-
-async def _try(judge: Judge, progress: Progress) -> None:
-    score = judge.scorer()
-    for done, (metric, spoiler) in enumerate(_SPOILERS.items(), 1):
-        pair = request_for(metric, _GOOD), request_for(metric, {**_GOOD, **spoiler})
-        if judge.cache.get(pair) is None:
-            good, bad = [await score(request) for request in pair]
-            if good - bad < _LEAST_GAP:
-                raise LLMError(
-                    f"The judge {judge.settings.model} cannot tell good from bad: its {metric} was {good:.2f} "
-                    f"for a plainly good sample and {bad:.2f} for a plainly bad one. "
-                    "Choose a stronger judge.model, or unset it."
-                )
-            judge.cache.put(pair, good - bad)
+    """Raises LLMError if it is of no use. Only a pass is remembered, since a server may yet be mended."""
+    for done, metric in enumerate(_SPOILERS, 1):
+        if failure := asyncio.run(_failure(judge, metric)):
+            judge.refused[metric] = failure
+            if judge.llm.must_pass_all or len(judge.refused) == len(_SPOILERS):
+                raise LLMError(f"{failure} Choose a stronger judge.model, or unset it.")
         progress("Trying the judge", done, len(_SPOILERS))
+
+
+async def _failure(judge: Judge, metric: str) -> str:
+    pair = request_for(metric, _GOOD), request_for(metric, {**_GOOD, **_SPOILERS[metric]})
+    if judge.cache.get(pair) is None:
+        score = judge.scorer()
+        try:
+            good, bad = [await score(request) for request in pair]
+        except LLMError as error:
+            if judge.llm.must_pass_all:
+                raise
+            return f"The judge gave no {metric} in its trial. {error}"
+        if good - bad < _LEAST_GAP:
+            return (
+                f"The judge {judge.llm.name} cannot tell good from bad: its {metric} was {good:.2f} "
+                f"for a plainly good sample and {bad:.2f} for a plainly bad one."
+            )
+        judge.cache.put(pair, good - bad)
+    return ""

@@ -12,8 +12,12 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from core.errors import QuothError, UnreadableError, cannot_open
 from ingestion.readers.decoding import decode
 from ingestion.readers.delimited import read_rows
-from quoth import Turn
+from quoth import Filters, Turn
 from retrieval.search import LONGEST_QUESTION
+
+_QUESTION = ("question", "query", "user_input")
+# Ragas's names come first: beside them, `answer` holds what some system said, and not what is right.
+_ANSWERS = ("reference", "ground_truth", "ground_truths", "answers", "answer")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,12 @@ class Question:
     history: tuple[Turn, ...] = ()
     line: int = 0
     made_by: str = ""  # the model that drafted it, if one did
+    files: tuple[str, ...] = ()  # that it is narrowed to
+    wrong: str = ""  # an answer that is known to be wrong
+
+    @property
+    def filters(self) -> Filters:
+        return Filters(exact_sources=self.files)
 
     @property
     def answerable(self) -> bool | None:
@@ -47,20 +57,22 @@ class _Row(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str = Field("", validation_alias=AliasChoices("id", "_id"))
-    question: str = Field(
-        min_length=1, max_length=LONGEST_QUESTION, validation_alias=AliasChoices("question", "query", "text")
-    )
-    answers: list[str] | None = Field(None, validation_alias=AliasChoices("answers", "answer"))
+    question: str = Field(min_length=1, max_length=LONGEST_QUESTION, validation_alias=AliasChoices(*_QUESTION, "text"))
+    answers: list[str] | None = Field(None, validation_alias=AliasChoices(*_ANSWERS))
     sources: list[Label] = []
     source: str = Field("", validation_alias=AliasChoices("source", "file"))
     pages: list[int] = Field([], validation_alias=AliasChoices("pages", "page"))
     quote: str = ""
     made_by: str = ""
+    files: list[str] = Field([], validation_alias="only_in")
+    wrong: str = Field("", validation_alias="wrong_answer")
 
-    @field_validator("answers", "pages", "sources", mode="before")
+    @field_validator("answers", "pages", "sources", "files", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any, info: Any) -> Any:
         values = value if isinstance(value, list) else [value] if value != "" else []
+        if info.field_name == "files" and isinstance(value, str):
+            return value.splitlines()
         if info.field_name == "sources":
             return [{"source": each} if isinstance(each, str) else each for each in values]
         return values
@@ -106,7 +118,9 @@ def _question(line: int, values: Any) -> Question:
     answers = None if row.answers is None else tuple(row.answers)
     # Rows that repeat a question add labels to it, and an id made from its text outlives a reordering.
     question_id = row.id or hashlib.sha256(row.question.encode()).hexdigest()[:8]
-    return Question(question_id, row.question, row.labels(), answers, line=line, made_by=row.made_by)
+    return Question(
+        question_id, row.question, row.labels(), answers, (), line, row.made_by, tuple(row.files), row.wrong
+    )
 
 
 def _json_rows(data: bytes) -> Iterator[tuple[int, Any]]:
@@ -123,7 +137,7 @@ def _table_rows(data: bytes) -> Iterator[tuple[int, Any]]:
     for row in read_rows(data):
         if not names:  # title rows may stand above the header
             found = [cell.strip().lower() for cell in row.cells]
-            names = found if {"question", "query"}.intersection(found) else []
+            names = found if set(_QUESTION).intersection(found) else []
         elif not any(map(str.isalnum, "".join(row.cells))):  # a rule or a code fence, which would count as a question
             continue
         elif row.has_unclosed_quote:

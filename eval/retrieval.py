@@ -39,7 +39,7 @@ def evaluate_retrieval(dataset: Dataset, k: int = 10, progress: Progress = silen
         targets = dataset.targets[question.id]
         for system, options in SYSTEMS.items():
             began = time.perf_counter()
-            hits = quoth.search(question.text, k=depth, **options).hits
+            hits = quoth.search(question.text, question.filters, k=depth, **options).hits
             latencies[system][question.id] = 1000 * (time.perf_counter() - began)
             rankings[system][question.id] = ranked_names((hit.passage for hit in hits), targets)
         run.questions[question.id] = {

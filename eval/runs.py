@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from core.errors import QuothError
 from core.system import write_atomically
+from core.text.wording import counted
 from eval.datasets import Dataset
 
 DEFAULT = "default"  # the system that the user's settings give
@@ -29,6 +30,8 @@ class Run:
     unscored: dict[str, dict[str, int]] = field(default_factory=dict)  # by metric, then by reason
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # why its means leave out questions that should count
+    collection_id: int | None = None  # which tells it from a later collection of the same name
     id: str = field(default_factory=lambda: f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}")
     format: int = _FORMAT
 
@@ -47,10 +50,13 @@ def begin_run(kind: str, dataset: Dataset, headline: str) -> Run:
     settings = quoth.settings.model_dump(mode="json", include={"models", "answer", "llm", "judge"})
     settings = {name: {key: each[key] for key in each if key not in secrets} for name, each in settings.items()}
     settings["search"] = quoth.search_settings().model_dump()
-    settings["collection"] = asdict(quoth.workspace.collection(quoth.name).generation.recipe)
-    return Run(
-        kind, dataset.name, quoth.name, settings, headline, notes=_provenance(dataset), problems=dataset.problems
-    )
+    collection = quoth.workspace.collection(quoth.name)
+    settings["collection"] = asdict(collection.generation.recipe)
+    run = Run(kind, dataset.name, quoth.name, settings, headline, collection_id=collection.id)
+    run.notes, run.problems = _provenance(dataset), dataset.problems
+    if dataset.lost_labels:
+        run.gaps.append(f"No document matches {counted(dataset.lost_labels, 'label')} of {dataset.name}.")
+    return run
 
 
 def _provenance(dataset: Dataset) -> list[str]:
@@ -84,5 +90,6 @@ def load_run(home: Path, name: str) -> Run:
 
 
 def list_runs(home: Path) -> list[Run]:
-    """Newest first."""
-    return [load_run(home, path.parent.name) for path in sorted(home.glob("runs/*/run.json"), reverse=True)]
+    """Newest first. An id tells the time only to the second."""
+    paths = sorted(home.glob("runs/*/run.json"), key=lambda path: (path.parent.name[:15], path.stat().st_mtime_ns))
+    return [load_run(home, path.parent.name) for path in reversed(paths)]

@@ -26,6 +26,11 @@ class Comparison:
     losses: int
     ties: int
 
+    @property
+    def is_a_gain(self) -> bool:
+        """And one that chance does not explain."""
+        return self.difference > 0 and self.p < SIGNIFICANCE
+
 
 def estimate(values: Sequence[float]) -> Estimate:
     """The mean with its 95% percentile bootstrap interval (Efron 1979)."""

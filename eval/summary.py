@@ -1,11 +1,14 @@
 """What a run comes to: means with intervals, comparisons, weak spots, and the verdict of a gate."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
 from core.errors import UsageError
+from core.text.wording import counted
+from eval.answer_cases import Grade
 from eval.runs import DEFAULT, Run
 from eval.statistics import SIGNIFICANCE, Comparison, Estimate, compare, estimate
 
@@ -20,6 +23,22 @@ class Summary:
     comparisons: dict[str, Comparison]  # by system, on the headline metric
     by_kind: dict[str, dict[str, float]]  # by kind of question: its "count", and each system's headline mean
     worst: list[dict[str, Any]]
+    compared: str  # the metric of the comparisons
+
+    @property
+    def grades(self) -> dict[str, int]:
+        """How many answers got each. Empty for a run that graded none."""
+        counts = Counter(question.get("grade") for question in self.run.questions.values())
+        return {} if None in counts else {grade.value: counts[grade] for grade in Grade}
+
+    @property
+    def tally(self) -> str:
+        always = (Grade.RIGHT, Grade.WRONG, Grade.DECLINED, Grade.RIGHTLY_DECLINED)
+        counts = ", ".join(f"{count} {grade}" for grade, count in self.grades.items() if count or grade in always)
+        return f"Of {counted(len(self.run.questions), 'question')}: {counts}." if counts else ""
+
+    def graded(self, *grades: str) -> list[dict[str, Any]]:
+        return [{"id": key, **each} for key, each in self.run.questions.items() if each.get("grade") in grades]
 
     @property
     def metrics(self) -> list[str]:
@@ -31,6 +50,8 @@ class Summary:
             "run": run.id,
             "dataset": run.dataset,
             "questions": len(run.questions),
+            "grades": self.grades,
+            "wrong": [each["id"] for each in self.graded(Grade.WRONG)],
             "metrics": {system: {name: each.mean for name, each in found.items()} for system, found in systems},
             "intervals": {system: {name: asdict(each) for name, each in found.items()} for system, found in systems},
             "unscored": run.unscored,
@@ -53,11 +74,14 @@ def summarise(run: Run, baseline: Run | None = None) -> Summary:
     }
     headline = {system: metrics.get(run.headline, {}) for system, metrics in systems.items()}
     name = f"run {baseline.id}" if baseline else "keyword"
-    reference = baseline.scores.get(DEFAULT, {}).get(run.headline, {}) if baseline else headline.get(name, {})
+    earlier = baseline.scores.get(DEFAULT, {}) if baseline else {}
+    compared = baseline.headline if baseline and baseline.kind == run.kind == "answers" else run.headline
+    compared = run.headline if run.headline in earlier else compared
+    reference = earlier.get(compared, {}) if baseline else headline.get(name, {})
     comparisons = {
         system: comparison
-        for system, scores in headline.items()
-        if system != name and (comparison := compare(scores, reference))
+        for system, metrics in systems.items()
+        if system != name and (comparison := compare(metrics.get(compared, {}), reference))
     }
     by_kind = {}
     for kind in sorted({run.questions[key]["kind"] for key in headline[DEFAULT]}):
@@ -66,7 +90,7 @@ def summarise(run: Run, baseline: Run | None = None) -> Summary:
         by_kind[kind] = {"count": len(keys), **means}
     lowest = sorted(headline[DEFAULT].items(), key=lambda item: item[1])[:_WORST]
     worst = [{"id": key, "score": score, **run.questions[key]} for key, score in lowest if score < 1]
-    return Summary(run, estimates, name, comparisons, by_kind, worst)
+    return Summary(run, estimates, name, comparisons, by_kind, worst, compared)
 
 
 def parse_floors(floors: Sequence[str]) -> dict[str, float]:
@@ -82,7 +106,8 @@ def parse_floors(floors: Sequence[str]) -> dict[str, float]:
 
 def gate(summary: Summary, floors: dict[str, float], baseline: Run | None) -> list[str]:
     """Why the default system fails the gate. A metric that was not measured cannot pass."""
-    run, failures = summary.run, []
+    run = summary.run
+    failures = list(run.gaps) if floors or baseline else []
     for metric, floor in floors.items():
         found = summary.estimates[DEFAULT].get(metric or run.headline)
         if found is None:
@@ -93,7 +118,8 @@ def gate(summary: Summary, floors: dict[str, float], baseline: Run | None) -> li
     if baseline:
         change = summary.comparisons.get(DEFAULT)
         if change is None:
-            failures.append(f"Run {baseline.id} has no {run.headline} for any of these questions.")
+            failures.append(f"Run {baseline.id} has no {summary.compared} for any of these questions.")
         elif change.difference < 0 and change.p < SIGNIFICANCE:
-            failures.append(f"{run.headline} is {-change.difference:.4f} under run {baseline.id} (p = {change.p:.3f}).")
+            fall = f"{-change.difference:.4f} under run {baseline.id}"
+            failures.append(f"{summary.compared} is {fall} (p = {change.p:.3f}).")
     return failures

@@ -1,4 +1,4 @@
-"""Has the LLM draft questions from a collection, and writes those that pass to a file of questions."""
+"""Has a language model draft questions from a collection, and writes those that pass to a file of questions."""
 
 import json
 import random
@@ -16,11 +16,12 @@ from core.errors import LLMError, QuothError
 from core.models.llm import LLM
 from core.progress import Progress, silent
 from core.text.matching import squeeze
-from eval.testset_drafts import Dropped, draft_prompt, read_draft
+from eval.testset_drafts import Dropped, draft_prompt, draft_schema, read_draft
 from quoth import Quoth
 
 _LEAST_LETTERS = 120  # less is a title page or a caption
 _DRAFTS_A_QUESTION = 4
+_LONGEST_DRAFT = 300  # tokens
 _FAILURES_OF_A_DEAD_LLM = 3  # in a row
 
 
@@ -38,9 +39,11 @@ class Drafting:
 
 def draft_testset(quoth: Quoth, path: Path, count: int, progress: Progress = silent) -> Drafting:
     """Each row is on disk once it is made. Where none is made, no file is left."""
-    if not quoth.settings.llm.model:
-        raise QuothError("Drafting questions needs an LLM. Set llm.model, and llm.base_url for a server of your own.")
     quoth.workspace.collection(quoth.name)  # raises for a wrong name, before a file is made
+    if not quoth.settings.llm.model:
+        if not quoth.settings.writes_built_in:
+            raise QuothError('Drafting questions needs an LLM. Set answer.writer to "auto", or set llm.model.')
+        quoth.prepare_writer(progress)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         file = path.open("x", encoding="utf-8")
@@ -63,11 +66,11 @@ def draft_testset(quoth: Quoth, path: Path, count: int, progress: Progress = sil
 
 
 def _fill(file: TextIO, drafting: Drafting, quoth: Quoth, progress: Progress) -> None:
-    llm, failures = LLM(quoth.settings.llm), 0
+    drafter, failures = quoth.settings.llm.model or quoth.settings.models.writer, 0
     seen: set[str] = set()
     for passage in islice(_spread(quoth), drafting.asked * _DRAFTS_A_QUESTION):
         try:
-            reply = "".join(llm.stream(draft_prompt(passage)))
+            reply = _draft(quoth, passage)
         except LLMError as error:  # one reply that runs too long must not end the job
             drafting.dropped["LLM failed"] += 1
             drafting.problem, failures = str(error), failures + 1
@@ -83,11 +86,21 @@ def _fill(file: TextIO, drafting: Drafting, quoth: Quoth, progress: Progress) ->
             drafting.dropped[str(dropped)] += 1
             continue
         seen.add(squeeze(row["question"]))
-        print(json.dumps(row | {"made_by": quoth.settings.llm.model}, ensure_ascii=False), file=file, flush=True)
+        print(json.dumps(row | {"made_by": drafter}, ensure_ascii=False), file=file, flush=True)
         drafting.written += 1
         progress("Drafting", drafting.written, drafting.asked)
         if drafting.written == drafting.asked:
             return
+
+
+def _draft(quoth: Quoth, passage: Passage) -> str:
+    if quoth.settings.llm.model:
+        return "".join(LLM(quoth.settings.llm).stream(draft_prompt(passage)))
+    built_in = quoth.workspace.built_in()
+    with built_in.turn() as model:
+        if not model:
+            raise LLMError(built_in.absence)
+        return model.write_json(draft_prompt(passage), draft_schema(passage), _LONGEST_DRAFT)
 
 
 def _spread(quoth: Quoth) -> Iterator[Passage]:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from answering.reply import without_reasoning
+from answering.units import units_of, word_count
 from core.chunks import Passage
 from core.documents import Kind
 from core.models.llm import Messages
@@ -21,6 +22,7 @@ _RULES = """You write one test question for a search engine, from a piece of a d
 {"question": "...", "answer": "a short answer", "quote": "the sentence that holds the answer, copied exactly"}"""
 
 _LEAST_QUOTED_LETTERS = 8  # less would be found anywhere
+_TELLING_WORDS = 6
 _ADJECTIVE = r"(?:given|provided|above|following)"
 # "The text" and "the document" are often a subject ("the text editor"), so they need more signs than "the passage".
 _SELF_REFERENCE = re.compile(
@@ -56,6 +58,15 @@ class _Draft(BaseModel):
 def draft_prompt(passage: Passage) -> Messages:
     where = " > ".join(dict.fromkeys(filter(None, [passage.title or passage.source, *passage.chunk.headings])))
     return [{"role": "system", "content": _RULES}, {"role": "user", "content": f"{where[:300]}\n\n{passage.text}"}]
+
+
+def draft_schema(passage: Passage) -> dict[str, Any]:
+    """For the built-in model, which would not copy exactly. It picks its quote first, and then asks about that."""
+    units = [unit for unit in units_of(passage) if unit.kind not in (Kind.HEADING, Kind.SUMMARY, Kind.COLUMNS)]
+    quotes = [unit.quote.text for unit in units if word_count(unit.quote.text) >= _TELLING_WORDS]
+    text = {"type": "string", "maxLength": 200}
+    fields = {"quote": {"enum": quotes or [""]}, "question": text, "answer": text}
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def read_draft(reply: str, passage: Passage) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from core.config import override
 from core.progress import Progress, silent
 from core.settings import AnswerSettings
 from eval.datasets import Dataset
+from eval.statistics import Comparison, compare
 from eval.tuning import FEWEST_QUESTIONS, best_on, cross_validate
 
 _THRESHOLDS = [step / 20 for step in range(20)]
@@ -19,10 +20,11 @@ class Thresholds:
     best: dict[str, float]
     present_score: float  # the share of right decisions
     held_out_score: float
+    change: Comparison
 
     @property
     def is_better(self) -> bool:
-        return self.held_out_score > self.present_score and self.best != self.present
+        return self.change.is_a_gain and self.best != self.present
 
 
 def fit_thresholds(dataset: Dataset, progress: Progress = silent) -> Thresholds | None:
@@ -34,7 +36,7 @@ def fit_thresholds(dataset: Dataset, progress: Progress = silent) -> Thresholds 
     quoth.prepare_writer(progress)
     lenient, chances, deserved = override(present, {"decline_below": 0}), {}, {}
     for done, question in enumerate(questions, 1):
-        *_, answer = answers(quoth.scope(), lenient, question.text, question.history)
+        *_, answer = answers(quoth.scope(question.filters), lenient, question.text, question.history)
         chances[question.id] = -1 if answer.declined else answer.chance
         cited, targets = {citation.passage for citation in answer.cited}, dataset.targets[question.id]
         cites_rightly = not targets or any(cited & target.chunk_ids for target in targets)
@@ -48,5 +50,7 @@ def fit_thresholds(dataset: Dataset, progress: Progress = silent) -> Thresholds 
     grid = [present, *(override(present, {"decline_below": threshold}) for threshold in nearest_first)]
     table = {settings: scores(settings) for settings in grid}
     values = [{"decline_below": each.decline_below} for each in (present, best_on(table, [*chances]))]
-    held_out = fmean(cross_validate(table, [*chances]).values())
-    return Thresholds(values[0], values[1], fmean(table[present].values()), held_out)
+    held_out = cross_validate(table, [*chances])
+    change = compare(held_out, table[present])
+    assert change
+    return Thresholds(values[0], values[1], fmean(table[present].values()), fmean(held_out.values()), change)

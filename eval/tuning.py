@@ -49,7 +49,7 @@ class Tuning:
 
     @property
     def is_better(self) -> bool:
-        return self.change.difference > 0 and self.best != self.present
+        return self.change.is_a_gain and self.best != self.present
 
 
 def tune(dataset: Dataset, progress: Progress = silent) -> Tuning:
@@ -126,9 +126,11 @@ def _replay(dataset: Dataset, question: Question, grid: list[SearchSettings]) ->
     """The question's score under each of the settings, from one search and the product's own ranking code."""
     workspace, targets = dataset.quoth.workspace, dataset.targets[question.id]
     widest = max(grid, key=lambda settings: settings.candidates)
-    found = find_candidates(
-        workspace, workspace.collection(dataset.quoth.name), question.text, widest, None, Stopwatch()
-    )
+    within = [each.id for each in dataset.quoth.scope(question.filters).documents] if question.files else None
+    if within == []:
+        return [0.0] * len(grid)
+    collection = workspace.collection(dataset.quoth.name)
+    found = find_candidates(workspace, collection, question.text, widest, within, Stopwatch())
     with workspace.catalog.read() as connection:
         passages = chunks.passages(connection, [*found.keyword, *found.dense])
     relevance = _cached_relevance(workspace, question.text, passages)

@@ -11,7 +11,9 @@ from core.errors import QuothError, UsageError
 from core.index.index import RetiredError
 from core.redaction import address_identity, public_address
 from core.text.paths import composed
+from core.uploads import keeping
 from core.workspace import Workspace
+from ingestion import uploads
 from ingestion.fetch import is_address
 from ingestion.locations import as_text, is_within, location_of
 from ingestion.moves import by_folder
@@ -33,10 +35,18 @@ def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) ->
 
 
 def remove_collection(workspace: Workspace, name: str) -> list[str]:
-    collection = workspace.collection(name)
-    with workspace.catalog.write() as connection:
-        sources = [document.source for document in documents.every(connection, collection.id)]
-        collections.drop(connection, collection.id)
+    """With the uploads that wait for it, which would bring it back."""
+    with keeping(workspace.catalog):
+        waiting = [upload for upload in uploads.waiting(workspace) if upload.collection == name]
+        for upload in waiting:
+            upload.discard()
+        with workspace.catalog.read() as connection:
+            if waiting and not collections.find(connection, name):
+                return []
+        collection = workspace.collection(name)
+        with workspace.catalog.write() as connection:
+            sources = [document.source for document in documents.every(connection, collection.id)]
+            collections.drop(connection, collection.id)
     with _after_removal():
         workspace.erase_deleted()
     return sources

@@ -51,6 +51,14 @@ class Upload:
     sha256: str = ""
     replace: bool = False
 
+    @property
+    def ticket(self) -> Path:
+        return self.path.with_suffix(".json")
+
+    def discard(self) -> None:
+        self.ticket.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)
+
 
 def receive(workspace: Workspace, collection: str, name: str, data: bytes, *, replace: bool = False) -> Receipt:
     folder, name, sha256 = _waiting_room(workspace), _label(name), hashlib.sha256(data).hexdigest()
@@ -87,9 +95,11 @@ def read_upload(workspace: Workspace, upload: Upload, parsers: Parsers) -> None:
         sha256 = file_digest(upload.path)
         require_size(upload.path.stat().st_size, settings.ingest)
         outcome = parsers.parse(upload.name, upload.path)
-    except UnreadableError as error:
+    except (UnreadableError, FileNotFoundError) as error:
         outcome = str(error)
     with uploads.keeping(workspace.catalog):
+        if not upload.ticket.exists():
+            return  # its collection was removed meanwhile
         # Once more, since another host may have taken the name meanwhile.
         name, _ = _settle_name(upload.name, sha256, _stored(workspace, upload.collection), upload.replace)
         if isinstance(outcome, Parsed):
@@ -97,10 +107,9 @@ def read_upload(workspace: Workspace, upload: Upload, parsers: Parsers) -> None:
             writer.store(_document(name, document_digest(sha256, settings.ingest)), outcome)
         else:
             writer.fail(_document(name), outcome, keep_text=True)  # there may be no other copy
-    for path in (upload.path.with_suffix(".json"), upload.path):
-        path.unlink(missing_ok=True)
+        upload.discard()
+        writer.apply(writer.collection())
     workspace.erase_deleted()
-    writer.apply(writer.collection())
 
 
 def _settle_name(name: str, sha256: str, taken: dict[str, str], replace: bool) -> tuple[str, Outcome]:

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import tomlkit
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, delete, update
 
 from core import uploads
 from core.catalog import collections, schema
@@ -149,6 +149,7 @@ def _restore_file(backup: Catalog, home: Path, storage: CatalogSettings, unpacke
 def _succeed(writing: Connection, replaced: str) -> None:
     """It takes over what the replaced catalog owned, and nothing of the one that was backed up, which may live on."""
     writing.execute(update(schema.identity).values(epoch=next_epoch(replaced)))
+    writing.execute(delete(schema.sign_ins))  # they may have been ended since
 
 
 def _restore_settings(saved: Path, present: Path) -> None:

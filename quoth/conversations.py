@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Select, delete, insert, select, update
 
-from answering.answer import Answer
+from answering.answer import Answer, Sentence, Verdict
 from answering.plan import Turn
 from core.catalog.schema import collections, conversations, exchanges, feedback
 from core.errors import QuothError, UsageError
@@ -19,6 +19,7 @@ from retrieval.filters import Filters
 from retrieval.search import clean_question
 
 LONGEST_TITLE = 100
+_UNANSWERED = "Quoth was interrupted before it had answered this."
 _STOPPED = "You stopped this answer before its end."
 
 
@@ -71,21 +72,42 @@ class Conversations:
             for key, answer in stored.items()
         }
 
+    def exchange_ids(self, conversation_id: str) -> list[int]:
+        found = self._exchanges_of(conversation_id).with_only_columns(exchanges.c.id).order_by(exchanges.c.id)
+        with self._catalog.read() as connection:
+            return list(connection.scalars(found))
+
     def ask(
         self, conversation_id: str, question: str, files: Sequence[str] = (), stop: threading.Event | None = None
     ) -> Iterator[Answer]:
+        return self.answer(conversation_id, self.pose(conversation_id, question, files), stop)
+
+    def pose(self, conversation_id: str, question: str, files: Sequence[str] = ()) -> int:
+        """Stores a question at once, so that nothing can lose it. Returns the id of its exchange."""
+        record = Answer(question=clean_question(question), files=list(files), problem=_UNANSWERED).to_record()
+        touched = update(conversations).where(self._is(conversation_id)).values(updated=time.time())
+        with self._catalog.write() as connection:
+            if not connection.execute(touched).rowcount:
+                raise QuothError("That chat has been deleted. Start a new one.")
+            added = insert(exchanges).values(conversation_id=conversation_id, record=record)
+            return int(connection.execute(added.returning(exchanges.c.id)).scalar_one())
+
+    def answer(self, conversation_id: str, exchange_id: int, stop: threading.Event | None = None) -> Iterator[Answer]:
         """The answer as it grows. When that ends, by a failure or `stop` too, it is stored."""
-        question = clean_question(question)
-        history = list(map(Turn.of, self.exchanges(conversation_id).values()))
-        latest, stop = Answer(question=question, files=list(files), doing="Searching"), stop or threading.Event()
+        stored = self.exchanges(conversation_id)
+        if not (asked := stored.get(exchange_id)):
+            return
+        history = [Turn.of(each) for key, each in stored.items() if key < exchange_id]
+        latest = Answer(question=asked.question, files=asked.files, doing="Searching")
         try:
-            for latest in self._quoth.stream(question, Filters(exact_sources=files), history, stop=stop):
+            for latest in self._quoth.stream(asked.question, Filters(exact_sources=asked.files), history, stop=stop):
                 yield latest
             problem = _STOPPED if latest.doing else latest.problem
         except QuothError as error:
             problem = str(error)
-        final = latest if latest.settled else latest.but(sentences=[], cited=[])
-        self._append(conversation_id, final.but(problem=problem))
+        with self._catalog.write() as connection:
+            record = _with_draft(latest).but(problem=problem).to_record()
+            connection.execute(update(exchanges).filter_by(id=exchange_id).values(record=record))
 
     def rename(self, conversation_id: str, title: str) -> None:
         if not title.strip():
@@ -109,12 +131,13 @@ class Conversations:
     def _exchanges_of(self, conversation_id: str) -> Select[int, Any]:
         return select(exchanges.c.id, exchanges.c.record).join(conversations).where(self._is(conversation_id))
 
-    def _append(self, conversation_id: str, answer: Answer) -> None:
-        record = answer.to_record()
-        touched = update(conversations).where(self._is(conversation_id)).values(updated=time.time())
-        with self._catalog.write() as connection:
-            if connection.execute(touched).rowcount:  # or it was deleted while the answer was written
-                connection.execute(insert(exchanges).values(conversation_id=conversation_id, record=record))
+
+def _with_draft(answer: Answer) -> Answer:
+    """What was being written when it was stopped, as a claim that nothing has confirmed."""
+    if not (words := answer.draft.strip()):
+        return answer
+    gap = answer.draft[: answer.draft.index(words)] or " "
+    return answer.but(sentences=[*answer.sentences, Sentence(text=words, verdict=Verdict.UNVERIFIED, gap=gap)])
 
 
 def _title(text: str) -> str:

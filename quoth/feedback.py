@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from answering.answer import Answer, Verdict
 from core.catalog.schema import collections, exchanges, feedback
-from core.errors import QuothError
+from core.errors import QuothError, UsageError
 from quoth.library import Quoth
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -24,6 +24,25 @@ class Rating:
     helpful: bool
     sources: list[dict[str, Any]]  # each has "source", and may have "page" and "quote"
     answers: list[str] | None  # empty if the documents hold none; None if nobody has said
+    files: list[str]  # that the question was narrowed to
+    wrong: str  # the answer that was marked so, for as long as its chat is kept
+
+    @property
+    def is_a_correction(self) -> bool:
+        return not self.helpful and (bool(self.sources) or self.answers is not None)
+
+    @property
+    def place(self) -> tuple[str, int | None]:
+        """Its first source, and the page there."""
+        return (self.sources[0]["source"], self.sources[0].get("page")) if self.sources else ("", None)
+
+
+class CorrectedError(QuothError):
+    """The question has a correction from another answer, which may be somebody else's."""
+
+    def __init__(self, rating: Rating) -> None:
+        super().__init__("This question has been corrected before. Keep that correction, or replace it.")
+        self.rating = rating
 
 
 class Feedback:
@@ -32,48 +51,96 @@ class Feedback:
     def __init__(self, quoth: Quoth) -> None:
         self._quoth, self._catalog = quoth, quoth.workspace.catalog
 
-    def approve(self, exchange_id: int) -> None:
+    def approve(self, exchange_id: int, *, replace: bool = False) -> None:
         """What was answered and cited becomes what is expected, but for sentences that the sources contradict."""
         exchange = self._exchange(exchange_id)
         sound = [each for each in exchange.sentences if each.verdict != Verdict.UNSUPPORTED]
         cited = [exchange.cited[number - 1] for number in sorted({n for each in sound for n in each.citations})]
-        sources = [{"source": each.source, "page": each.page, "quote": each.text} for each in cited]
+        sources = [
+            {"source": each.source, "page": each.page, "quote": "" if each.blocks else each.text} for each in cited
+        ]
         written = [each for each in sound if each.verdict and each.verdict.is_written]
         answer = " ".join(each.text for each in written or sound if each.verdict)
-        self._save(exchange_id, True, sources, [] if exchange.declined else [answer] if answer else None)
+        expected = {"sources": sources, "answers": [] if exchange.declined else [answer] if answer else None}
+        self._save(exchange_id, True, expected, replace)
 
     def reject(
-        self, exchange_id: int, source: str = "", page: int | None = None, answer: str = "", unanswerable: bool = False
+        self,
+        exchange_id: int,
+        source: str = "",
+        page: int | None = None,
+        answer: str = "",
+        unanswerable: bool = False,
+        *,
+        replace: bool = False,
     ) -> None:
-        sources = [{"source": source, "page": page}] if source and not unanswerable else []
-        self._save(exchange_id, False, sources, [] if unanswerable else [answer.strip()] if answer.strip() else None)
+        self._save(exchange_id, False, self._checked(source, page, answer, unanswerable), replace)
+
+    def correct(self, rating: Rating, source: str, page: int | None, answer: str, unanswerable: bool) -> None:
+        expected = self._checked(source, page, answer, unanswerable) | {"files": rating.files}
+        if expected["sources"] and rating.place == (source, page):  # its quotes stay
+            expected["sources"] = rating.sources
+        with self._catalog.write() as connection:
+            if not connection.execute(update(feedback).where(self._is(rating.id)).values(expected=expected)).rowcount:
+                raise QuothError("That rating has been replaced or removed meanwhile.")
 
     def withdraw(self, rating_id: int) -> None:
-        own = select(collections.c.id).filter_by(name=self._quoth.name)
         with self._catalog.write() as connection:
-            connection.execute(delete(feedback).filter_by(id=rating_id).where(feedback.c.collection_id.in_(own)))
+            connection.execute(delete(feedback).where(self._is(rating_id)))
         self._catalog.erase_deleted()
 
     def every(self) -> list[Rating]:
-        found = select(feedback).join(collections).where(collections.c.name == self._quoth.name)
         with self._catalog.read() as connection:
-            rows = connection.execute(found.order_by(feedback.c.id)).all()
-        return [Rating(row.id, row.exchange_id, row.question, row.helpful, **row.expected) for row in rows]
+            return self._ratings(connection)
 
     def as_json_lines(self) -> str:
-        rows = ({"question": each.question, "answers": each.answers, "sources": each.sources} for each in self.every())
+        rows = (
+            {"question": each.question, "answers": each.answers, "sources": each.sources}
+            | {name: value for name, value in (("only_in", each.files), ("wrong_answer", each.wrong)) if value}
+            for each in self.every()
+        )
         return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
     def as_csv(self) -> str:
         """A row for each source. A bare thumb down is left out, since empty cells mean that there is no answer."""
         output = io.StringIO()
         table = csv.writer(output)
-        table.writerow(["question", "answer", "source", "page", "quote"])
+        table.writerow(["question", "answer", "source", "page", "quote", "only_in", "wrong_answer"])
         for rating in self.every():
             for source in rating.sources or ([] if rating.answers is None else [{}]):
                 cells = [rating.question, *(rating.answers or [""]), *map(source.get, ("source", "page", "quote"))]
-                table.writerow(_as_text(str(cell or "")) for cell in cells)
+                table.writerow(_as_text(str(cell or "")) for cell in [*cells, "\n".join(rating.files), rating.wrong])
         return output.getvalue()
+
+    def _is(self, rating_id: int) -> ColumnElement[bool]:
+        own = select(collections.c.id).filter_by(name=self._quoth.name)
+        return (feedback.c.id == rating_id) & feedback.c.collection_id.in_(own)
+
+    def _ratings(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Rating]:
+        found = select(feedback, exchanges.c.record).select_from(feedback.join(collections).outerjoin(exchanges))
+        found = found.where(collections.c.name == self._quoth.name, *conditions).order_by(feedback.c.id)
+        ratings = []
+        for row in connection.execute(found):
+            exchange = Answer.model_validate(row.record or {})
+            known = {"files": exchange.files, "wrong": "" if row.helpful else exchange.unmarked} | row.expected
+            ratings.append(Rating(row.id, row.exchange_id, row.question, row.helpful, **known))
+        return ratings
+
+    def _checked(self, source: str, page: int | None, answer: str, unanswerable: bool) -> dict[str, Any]:
+        if unanswerable and (source or answer.strip()):
+            raise UsageError("The documents either answer this or do not. Clear the box, or the file and the answer.")
+        if page and not source:
+            raise UsageError("A page needs its file. Choose one.")
+        if source:
+            scope = self._quoth.scope().only([source])
+            if not scope.documents:
+                raise UsageError(f"{source} is not in the collection.")
+            pages = {passage.page or 0 for passage in scope.passages(scope.documents[0].id)}
+            if page and page not in pages:
+                known = f"Its text ends on page {max(pages)}." if max(pages) else "It has no pages."
+                raise UsageError(f"{source} has no text on page {page}. {known}")
+        answers = [] if unanswerable else [answer.strip()] if answer.strip() else None
+        return {"sources": [{"source": source, "page": page}] if source else [], "answers": answers}
 
     def _exchange(self, exchange_id: int) -> Answer:
         with self._catalog.read() as connection:
@@ -82,18 +149,19 @@ class Feedback:
             raise QuothError("That answer has been deleted. Ask again.")
         return Answer.model_validate(record)
 
-    def _save(self, exchange_id: int, helpful: bool, sources: list[Any], answers: list[str] | None) -> None:
+    def _save(self, exchange_id: int, helpful: bool, expected: dict[str, Any], replace: bool) -> None:
         exchange = self._exchange(exchange_id)
         key = {
             "collection_id": self._quoth.workspace.collection(self._quoth.name).id,
             "question": exchange.standalone,  # a follow-up means nothing alone
         }
-        expected = {"sources": sources, "answers": answers}
+        values = {"exchange_id": exchange_id, "helpful": helpful, "expected": expected | {"files": exchange.files}}
         with self._catalog.write() as connection:
+            for earlier in self._ratings(connection, feedback.c.question == exchange.standalone):
+                if earlier.is_a_correction and earlier.exchange_id != exchange_id and not replace:
+                    raise CorrectedError(earlier)
             connection.execute(delete(feedback).filter_by(**key))
-            connection.execute(
-                insert(feedback).values(**key, exchange_id=exchange_id, helpful=helpful, expected=expected)
-            )
+            connection.execute(insert(feedback).values(key | values))
 
 
 def _as_text(cell: str) -> str:

@@ -130,6 +130,11 @@ class Quoth:
         with self.workspace.catalog.write() as connection:
             collections.amend(connection, collection.id, tuned=collection.tuned | {section: dict(values)})
 
+    def reset_tuned(self) -> None:
+        collection = self.workspace.collection(self.name)
+        with self.workspace.catalog.write() as connection:
+            collections.amend(connection, collection.id, tuned={})
+
     def _tuned(self, name: str, section: SectionT) -> SectionT:
         with self.workspace.catalog.read() as connection:
             found = collections.find(connection, self.name)

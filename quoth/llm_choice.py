@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from answering.reply import without_reasoning
 from core.config import PREFIX, override
 from core.errors import QuothError, UsageError, first_line
 from core.models.llm import LLM
@@ -51,7 +52,10 @@ def try_out(settings: LLMSettings) -> str:
     if not settings.model:
         raise UsageError("No model is named. Type the name that the server knows it by.")
     llm = LLM(override(settings, {"timeout": min(settings.timeout, _TRIAL_SECONDS)}))
-    return "".join(llm.stream([{"role": "user", "content": "Reply with one word: ready"}])).strip()
+    reply = without_reasoning("".join(llm.stream([{"role": "user", "content": "Reply with one word: ready"}])))
+    if not reply:
+        raise QuothError("The server answered, but the model said nothing. Check llm.model, or try another.")
+    return reply
 
 
 def save(quoth: Quoth, chosen: LLMSettings, path: Path) -> None:

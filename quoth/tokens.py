@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, insert, select, update
 
-from core.catalog.schema import access, tokens
+from core.catalog.schema import access, sign_ins, tokens
 from core.errors import QuothError, UsageError
 from quoth.library import Quoth
 
+SIGN_IN_SECONDS = 30 * 24 * 3600
 _PREFIX = "quoth_"  # so that people and secret scanners know one when they see it
 _NAME = re.compile(r"\w[\w .@-]{0,63}")
 _LIVE = select(tokens).where(tokens.c.revoked.is_(None))
@@ -103,10 +104,32 @@ class Tokens:
 
     def admit(self, secret: str) -> Grant | None:
         """Read anew at each call, so that a revocation holds at once, on every server of the catalog."""
+        return self._admit(_LIVE.filter_by(digest=_digest(secret)))
+
+    def sign_in(self, token_id: int) -> str:
+        """Returns the key that a browser keeps in place of the token."""
+        key, now = secrets.token_urlsafe(32), time.time()
+        with self._catalog.write() as connection:
+            connection.execute(delete(sign_ins).where(sign_ins.c.expires < now))
+            values = {"digest": _digest(key), "token_id": token_id, "expires": now + SIGN_IN_SECONDS}
+            connection.execute(insert(sign_ins).values(values))
+        return key
+
+    def admit_sign_in(self, key: str) -> Grant | None:
+        return self._admit(
+            _LIVE.join(sign_ins).where(sign_ins.c.digest == _digest(key), sign_ins.c.expires > time.time())
+        )
+
+    def sign_out(self, key: str) -> None:
+        if self.admit_sign_in(key):  # so that a stranger cannot make the catalog write
+            with self._catalog.write() as connection:
+                connection.execute(delete(sign_ins).filter_by(digest=_digest(key)))
+
+    def _admit(self, token: Select[Any]) -> Grant | None:
         with self._catalog.read() as connection:
             if not _required(connection):
                 return NO_TOKEN_NEEDED
-            row = connection.execute(_LIVE.filter_by(digest=_digest(secret))).first()
+            row = connection.execute(token).first()
         return _grant(row) if row else None
 
 

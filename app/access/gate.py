@@ -1,6 +1,7 @@
 """Stands before every route. What it lets through has its grant in `request.state`."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from anyio import CapacityLimiter, to_thread
@@ -16,6 +17,7 @@ from app.api.errors import refusal
 from core.errors import QuothError
 from quoth.tokens import NO_TOKEN_NEEDED, Grant, Tokens
 
+_ENDED = "Your token has been revoked, or your sign-in has ended."
 _LOOKUPS = 4  # threads of its own, so that a refusal never waits behind slow answers
 _RESPONSE_HEADERS = {
     # A second guard, behind the escaping of text: the browser fetches nothing from elsewhere, and no site frames it.
@@ -23,6 +25,8 @@ _RESPONSE_HEADERS = {
     "x-content-type-options": "nosniff",
     "cache-control": "no-store",
 }
+
+Admit = Callable[[], Awaitable[Grant | None]]
 
 log = logging.getLogger("quoth")
 
@@ -45,10 +49,10 @@ class Gate:
             await handler(scope, receive, partial(_send_with_headers, send))
 
     async def _handler(self, connection: HTTPConnection) -> ASGIApp:
-        path, secret = connection.scope["path"], _secret(connection)
+        path, (secret, admit) = connection.scope["path"], self._credentials(connection)
         is_socket = connection.scope["type"] == "websocket"
         try:
-            grant = await self._admit(secret)
+            grant = await admit()
         except QuothError as error:
             log.warning("%s", error)
             return refusal(503, "Quoth cannot read its catalog. Its log tells why.")
@@ -66,28 +70,29 @@ class Gate:
             cause = "That token is unknown or has been revoked." if secret else "This needs a token."
             return refusal(401, f"{cause} Send a live one as `Authorization: Bearer TOKEN`.")
         if not grant:
-            return sign_in.form(sign_in.target_of(connection), "Your token has been revoked." if secret else "")
+            return sign_in.form(sign_in.target_of(connection), _ENDED if secret else "")
         connection.state.grant = grant
         if is_socket:
-            return while_admitted(self._app, partial(self._still_holds, secret, grant))
+            return while_admitted(self._app, partial(_still_holds, admit, grant))
         return self._app
 
-    async def _admit(self, secret: str) -> Grant | None:
-        return await to_thread.run_sync(self._tokens.admit, secret, limiter=self._lookups)
+    def _credentials(self, connection: HTTPConnection) -> tuple[str, Admit]:
+        """The API takes no cookie, so no browser can be led to call it."""
+        scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            secret = secret.strip()
+            look_up: Callable[[str], Grant | None] = self._tokens.admit
+        else:
+            cookies = {} if paths.is_for_programs(connection.scope["path"]) else connection.cookies
+            secret, look_up = cookies.get(sign_in.COOKIE, ""), self._tokens.admit_sign_in
+        return secret, partial(to_thread.run_sync, look_up, secret, limiter=self._lookups)
 
-    async def _still_holds(self, secret: str, grant: Grant) -> bool:
-        try:
-            return await self._admit(secret) == grant
-        except QuothError:
-            return False
 
-
-def _secret(connection: HTTPConnection) -> str:
-    """The API takes no cookie, so no browser can be led to call it."""
-    scheme, _, credentials = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return credentials.strip()
-    return "" if paths.is_for_programs(connection.scope["path"]) else connection.cookies.get(sign_in.COOKIE, "")
+async def _still_holds(admit: Admit, grant: Grant) -> bool:
+    try:
+        return await admit() == grant
+    except QuothError:
+        return False
 
 
 async def _send_with_headers(send: Send, message: Message) -> None:

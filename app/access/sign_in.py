@@ -1,4 +1,4 @@
-"""Turns a pasted token into a cookie that scripts cannot read. It travels in a form's body, never in an address."""
+"""Turns a pasted token into a sign-in, whose cookie scripts cannot read. The token never stands in an address."""
 
 import re
 
@@ -11,11 +11,10 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from app.templates import render
-from quoth.tokens import Tokens
+from quoth.tokens import SIGN_IN_SECONDS, Tokens
 
-COOKIE = "quoth_token"
+COOKIE = "quoth_sign_in"
 PATHS = ("/sign-in", "/sign-out")
-_KEPT_SECONDS = 30 * 24 * 3600
 _LARGEST_FORM = 8192  # bytes
 _OWN_PAGE = re.compile(r"/(?:[a-z]+)?(?:\?[\w=&%+.-]*)?", re.ASCII)
 
@@ -42,10 +41,16 @@ def build(tokens: Tokens) -> Starlette:
         if grant.token_id is not None:
             # The browser knows of TLS even where a proxy does not say so.
             secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
-            response.set_cookie(COOKIE, secret, _KEPT_SECONDS, secure=secure, httponly=True, samesite="lax")
+            await end(request)
+            key = await to_thread.run_sync(tokens.sign_in, grant.token_id)
+            response.set_cookie(COOKIE, key, SIGN_IN_SECONDS, secure=secure, httponly=True, samesite="lax")
         return response
 
+    async def end(request: Request) -> None:
+        await to_thread.run_sync(tokens.sign_out, request.cookies.get(COOKIE, ""))
+
     async def sign_out(request: Request) -> Response:
+        await end(request)
         response = RedirectResponse("/", 303)
         response.delete_cookie(COOKIE)
         return response

@@ -1,4 +1,4 @@
-"""Ends a page's WebSocket when its token does. A socket is let in once, and may stay for days."""
+"""Ends a page's WebSocket when its token or its sign-in does. A socket is let in once, and may stay for days."""
 
 from collections.abc import Awaitable, Callable
 

@@ -63,7 +63,7 @@ def show_report(report: "Report", as_json: bool) -> None:
 
 def status(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:
     """Show the collections, and which writer answers."""
-    from app.wording import describe_writer, places
+    from app.wording import describe_tuned, describe_writer, places
 
     with open_quoth(collection, config) as quoth:
         if collection:
@@ -83,6 +83,9 @@ def status(collection: Collection = None, as_json: Json = False, config: Config 
         ["Collection", "Documents", "Stale", "Failed", "Chunks", "Not embedded", "Encoder"],
         [(c.name, c.documents, c.stale, c.failed, c.chunks, c.dense_pending, c.encoder) for c in found],
     )
+    for each in found:
+        if tuned := describe_tuned(each.tuned):
+            terminal.say(f"\nTuned for {each.name}: {tuned}. `quoth tune --reset` goes back to the defaults.")
 
 
 def list_documents(collection: Collection = None, as_json: Json = False, config: Config = None) -> None:

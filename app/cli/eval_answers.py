@@ -18,11 +18,12 @@ def answers(
     out: Out = None,
     fail_under: FailUnder = None,
     baseline: Baseline = None,
+    built_in_judge: Annotated[bool, Option("--built-in-judge", help="Let the built-in model judge. Slow.")] = False,
     collection: Collection = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Score answers, citations and declines with Ragas, and with a judge if judge.model is set."""
+    """Count right, wrong and declined answers, and score them with Ragas."""
     from eval.answers import evaluate_answers, require_ragas, write_answers
     from eval.datasets import load_dataset
 
@@ -30,7 +31,7 @@ def answers(
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
         conclusion = Conclusion(quoth.settings.home, out, fail_under, baseline)
         loaded = load_dataset(quoth, dataset, split=split, limit=limit, progress=progress)
-        run, outages = evaluate_answers(loaded, quoth.settings.home, progress)
+        run, outages = evaluate_answers(loaded, quoth.settings.home, progress, built_in_judge=built_in_judge)
     if out:
         write_answers(run, out)
     try:
@@ -50,7 +51,7 @@ def draft_questions(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Have the LLM draft questions from your documents, for `quoth eval`."""
+    """Have a language model draft questions from your documents, for `quoth eval`."""
     from eval.testset import draft_testset
 
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:

@@ -1,13 +1,15 @@
 """Commands that measure and tune search."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, open_quoth
-from app.cli.runs import Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split, show_problems
+from app.cli.runs import DATASET, Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split, show_problems
+from core.errors import UsageError
 
 if TYPE_CHECKING:
     from eval.thresholds import Thresholds
@@ -40,16 +42,25 @@ def retrieval(
 
 
 def tune(
-    dataset: DatasetPath,
+    dataset: Annotated[Path | None, DATASET] = None,
     split: Split = None,
     limit: Limit = None,
-    apply: Annotated[bool, Option("--apply", help="Save settings that beat the present ones.")] = False,
+    apply: Annotated[bool, Option("--apply", help="Save settings that do better by more than chance.")] = False,
+    reset: Annotated[bool, Option("--reset", help="Forget what was tuned, and do nothing else.")] = False,
     out: Out = None,
     collection: Collection = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
     """Look for better settings for search and declining, and judge them by cross-validation."""
+    if reset == bool(dataset):
+        raise UsageError("Name a DATASET to tune on, or give --reset, but not both.")
+    if not dataset:
+        with open_quoth(collection, config) as quoth:
+            quoth.reset_tuned()
+        terminal.result({"tuned": {}}, f"The collection '{quoth.name}' has no tuned settings now.", as_json)
+        return
+
     from eval import tuning
     from eval.datasets import load_dataset
     from eval.report import keep_tuning
@@ -71,7 +82,7 @@ def tune(
         fitted = declines and asdict(declines) | {"applied": apply and declines.is_better}
         terminal.print_json(asdict(found) | outcome | {"declines": fitted})
         return
-    _show(f"Search: {tuning.METRIC} on {found.questions} questions (p = {found.change.p:.2f})", found, apply)
+    _show(f"Search: {tuning.METRIC} on {found.questions} questions", found, apply)
     if declines:
         _show("Declining: right decisions", declines, apply)
     else:
@@ -83,7 +94,8 @@ def _show(title: str, found: "Tuning | Thresholds", apply: bool) -> None:
     terminal.say(title, "bold")
     terminal.print_table(["", "present", "best"], [(key, found.present[key], found.best[key]) for key in found.best])
     outcome = "Saved for this collection." if apply else "--apply saves them."
+    outcome = outcome if found.is_better else "That is no sure gain, so the present settings stay."
     terminal.say(
-        f"{found.present_score:.3f} at present, {found.held_out_score:.3f} tuned and held out. "
-        f"{outcome if found.is_better else 'The present settings stay.'}\n"
+        f"{found.present_score:.3f} at present, {found.held_out_score:.3f} tuned and held out "
+        f"(p = {found.change.p:.2f}). {outcome}\n"
     )

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from eval.runs import Run
     from eval.summary import Summary
 
-DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A BEIR folder, or a CSV or JSON Lines file.")]
+DATASET = Argument(metavar="DATASET", help="A BEIR folder, or a CSV or JSON Lines file.")
+DatasetPath = Annotated[Path, DATASET]
 Split = Annotated[str | None, Option(help="The split of a BEIR folder. By default test, else dev.")]
 Limit = Annotated[int | None, Option(min=1, help="Ask a fixed sample of this many questions.")]
 Out = Annotated[Path | None, Option(file_okay=False, metavar="DIR", help="Also write the results here.")]
@@ -79,14 +80,29 @@ def list_runs(as_json: Json = False, config: Config = None) -> None:
         terminal.print_table(["Run", "Kind", "Data set", "Metric", "Mean"], [list(row.values()) for row in rows])
 
 
+def _show_grades(summary: "Summary") -> None:
+    terminal.say(f"{summary.tally}\n", "bold")
+    if missed := summary.graded("wrong") + summary.graded("declined", "failed"):
+        rows = [(q["id"], q["grade"], q["text"], q["given"][:200], q["wanted"][:200]) for q in missed]
+        terminal.print_table(["id", "", "question", "answer", "expected"], rows)
+        terminal.say("")
+
+
 def _show(summary: "Summary") -> None:
+    from eval.metric_names import plain_name
+
     run, systems = summary.run, list(summary.estimates)
+    if summary.tally:
+        _show_grades(summary)
 
     def cell(system: str, metric: str) -> str:
         if not (found := summary.estimates[system].get(metric)):
             return "-"
         digits = 1 if found.high > 1 else 3
         return f"{found.mean:.{digits}f} ±{(found.high - found.low) / 2:.{digits}f}"
+
+    def named(metric: str) -> str:
+        return f"{plain_name(metric)}\n  {metric}" if run.kind == "answers" else metric
 
     def unscored(metric: str) -> list[str]:
         reasons = run.unscored.get(metric, {}).items()
@@ -95,10 +111,10 @@ def _show(summary: "Summary") -> None:
     terminal.say(f"{run.dataset}: {len(run.questions)} questions; ± is half of a 95% interval.\n")
     terminal.print_table(
         ["", *systems, *["not scored"] * bool(run.unscored)],
-        [[metric, *(cell(system, metric) for system in systems), *unscored(metric)] for metric in summary.metrics],
+        [[named(metric), *(cell(each, metric) for each in systems), *unscored(metric)] for metric in summary.metrics],
     )
     if summary.comparisons:
-        terminal.say(f"\n{run.headline} against {summary.baseline}", "bold")
+        terminal.say(f"\n{summary.compared} against {summary.baseline}", "bold")
         terminal.print_table(
             ["", "difference", "p", "wins", "losses"],
             [(name, f"{c.difference:+.3f}", f"{c.p:.3f}", c.wins, c.losses) for name, c in summary.comparisons.items()],
@@ -111,7 +127,7 @@ def _show(summary: "Summary") -> None:
             for kind, means in summary.by_kind.items()
         ],
     )
-    if summary.worst:
+    if summary.worst and not summary.tally:
         terminal.say("\nThe worst questions", "bold")
         terminal.print_table(
             ["id", "score", ""], [(q["id"], f"{q['score']:.2f}", q["text"]) for q in summary.worst[:5]]

@@ -1,17 +1,19 @@
 """The chat page."""
 
+import time
 from functools import partial
 
 import streamlit as st
 
-from app.web import answer_view, chat_menu, rating, uploading
-from app.web.markup import clickable, html, note, show
+from answering.suggestions import suggestions
+from app.web import answer_view, chat_menu, file_filter, rating, uploading
+from app.web.markup import clickable, html, joined, note, show
 from app.web.shared import served
 from app.web.tasks import Task
 from app.web.visit import Visit, current
 from app.wording import describe_writer
 from core.text.wording import counted
-from quoth import Answer
+from quoth import Answer, Filters, QuothError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback, Rating
 from quoth.tokens import Role
@@ -24,25 +26,36 @@ def page() -> None:
     visit = current()
     activity = served().indexer.activity(visit.collection)
     conversations, sources = visit.conversations, visit.sources()
-    task = served().answers.get(visit.chat)
-    running = bool(task and task.running)  # asked first, or an answer that ends now would be in neither place
+    # Asked before the exchanges are read for good, or an answer that ends now would be in neither place.
+    running = _running(conversations, visit.chat)
     exchanges = conversations.exchanges(visit.chat)
     if conversation := conversations.find(visit.chat):
         chat_menu.draw(visit, conversation, list(exchanges.values()))
     else:
         _welcome(visit, len(sources))
+    _composer(visit, sources, [*running.values()])
     ratings = {each.exchange_id: each for each in Feedback(visit.quoth).every()}
+    growing = {}
     for exchange_id, exchange in exchanges.items():
-        _show_exchange(visit, exchange_id, exchange, ratings.get(exchange_id))
+        if exchange_id in running:
+            show(answer_view.question(exchange))
+            growing[exchange_id] = st.empty()
+        else:
+            _show_exchange(visit, exchange_id, exchange, ratings.get(exchange_id))
+    file_filter.warn_of_missing(visit, sources)
     uploading.show_activity(visit, activity)
-    if (question := _composer(visit, sources)) and sources:
-        _ask(visit, conversations, question)
-    if task and running:
-        _follow(task)
-    elif task and task.problem:
-        show(answer_view.question(task.value) + note(task.problem, "problem"))
-    elif task:
-        served().answers.forget(visit.chat)
+    while growing:
+        for exchange_id, place in growing.items():
+            if not (task := running[exchange_id]).running:
+                st.rerun()
+            with place:
+                show(answer_view.growing(task.value, time.monotonic() - task.began))
+        time.sleep(_REFRESH_SECONDS)
+
+
+def _running(conversations: Conversations, chat: str) -> dict[int, Task]:
+    tasks = {key: served().answers.get(str(key)) for key in conversations.exchange_ids(chat)}
+    return {key: task for key, task in tasks.items() if task and task.running}
 
 
 def _welcome(visit: Visit, count: int) -> None:
@@ -55,67 +68,82 @@ def _welcome(visit: Visit, count: int) -> None:
         else f"There are no documents in “{visit.collection}” yet, and your token cannot add any."
     )
     show(html('<div class="q-welcome"><h1>Ask your documents</h1><p>{}</p></div>', line))
+    if count:
+        entry = '<button class="q-suggestion" data-action="{0}">{0}</button>'
+        offered = joined(html(entry, each) for each in _suggestions(visit, count))
+        if chosen := clickable(html('<div class="q-suggestions">{}</div>', offered), "suggestions"):
+            _ask(visit, chosen)
+            st.rerun()
     uploading.offer(visit)
     if st.session_state.get("uploads"):
         uploading.show_failures(visit)
 
 
+def _suggestions(visit: Visit, count: int) -> list[str]:
+    made_for = visit.collection, count, visit.files
+    if st.session_state.get("suggested", [None])[0] != made_for:
+        st.session_state["suggested"] = made_for, suggestions(visit.quoth.scope(Filters(exact_sources=visit.files)))
+    return list(st.session_state["suggested"][1])
+
+
 def _show_exchange(visit: Visit, exchange_id: int, exchange: Answer, rated: Rating | None) -> None:
+    if (task := served().answers.get(str(exchange_id))) and task.problem:
+        exchange = exchange.but(problem=task.problem)
+    elif task and not task.running:
+        served().answers.forget(str(exchange_id))
     if number := clickable(answer_view.question(exchange) + answer_view.answer(exchange), f"answer-{exchange_id}"):
         visit.source = (exchange.cited or exchange.closest)[int(number) - 1]
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", key=f"actions-{exchange_id}"):
-        if visit.grant.may(Role.WRITE):
+        if exchange.problem:
+            again = partial(_ask, visit, exchange.question, exchange.files)
+            st.button("Ask again", f"again-{exchange_id}", on_click=again, type="tertiary", icon=":material/refresh:")
+        elif visit.grant.may(Role.WRITE):
             rating.draw(visit, exchange_id, rated)
         if st.button("Why this answer", f"why-{exchange_id}", type="tertiary", icon=":material/manage_search:"):
-            visit.why, visit.why_files = exchange.standalone, exchange.files
+            visit.why = exchange
             visit.go("why")
 
 
-def _composer(visit: Visit, sources: list[str]) -> str:
-    visit.files = [source for source in visit.files if source in sources]
+def _composer(visit: Visit, sources: list[str], running: list[Task]) -> None:
+    """A question is taken in a callback, which runs even where the next click cuts the page's run short."""
     with st.bottom, st.container(key="composer", gap="xsmall"):
-        hint = "Ask a question" if sources else "Add a document first"
-        question = st.chat_input(hint, key="question", max_chars=LONGEST_QUESTION, disabled=not sources)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.chat_input(
+            "Ask a question" if sources else "Add a document first",
+            key="question",
+            max_chars=LONGEST_QUESTION,
+            disabled=not sources,
+            on_submit=lambda: _ask(visit, st.session_state["question"] or ""),
+        )
+        if problem := st.session_state.pop("unasked", ""):
+            show(note(problem, "problem"))
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="composer-line"):
             if sources:
-                _narrow(visit, sources)
+                file_filter.draw(visit, sources)
+            if running:
+                st.button("Stop", "stop", icon=":material/stop_circle:", type="tertiary", on_click=running[0].stop.set)
             show(html('<p class="q-quiet q-writer">{}</p>', describe_writer(visit.quoth)))
-    return (question or "").strip()
 
 
-def _narrow(visit: Visit, sources: list[str]) -> None:
-    key = f"files-{visit.collection}"
-
-    def remember() -> None:
-        visit.files = st.session_state[key]
-
-    st.session_state[key] = visit.files
-    label = f"Only {counted(len(visit.files), 'file')}" if visit.files else "All files"
-    with st.popover(label, type="tertiary", icon=":material/filter_list:", key="narrow"):
-        st.multiselect("Answer only from these files", sources, key=key, on_change=remember, placeholder="All files")
-
-
-def _ask(visit: Visit, conversations: Conversations, question: str) -> None:
-    if not visit.chat:
-        visit.open(visit.collection, conversations.begin(question))
-    asked = Answer(question=question, files=visit.files, doing="Searching")
-    if served().answers.start(visit.chat, partial(_answer, conversations, visit.chat, asked), asked):
-        st.rerun()
-    show(note(f"Wait for this answer or stop it, then ask again: {question}", "warning"))
+def _ask(visit: Visit, question: str, files: list[str] | None = None) -> None:
+    if not question.strip():
+        return
+    conversations, files = visit.conversations, visit.files if files is None else files
+    try:
+        if not conversations.find(visit.chat):
+            visit.open(visit.collection, conversations.begin(question))
+            visit.narrow(files)
+        earlier = [*_running(conversations, visit.chat).values()]
+        exchange_id = conversations.pose(visit.chat, question, files)
+    except QuothError as error:
+        st.session_state["unasked"] = f"{error} This was not asked: {question}"
+        return
+    waiting = Answer(doing="Waiting for the answer before it" if earlier else "Searching")
+    served().answers.start(str(exchange_id), partial(_answer, conversations, visit.chat, exchange_id, earlier), waiting)
 
 
-def _answer(conversations: Conversations, chat: str, asked: Answer, task: Task) -> None:
-    for answer in conversations.ask(chat, asked.question, asked.files, task.stop):
+def _answer(conversations: Conversations, chat: str, exchange_id: int, earlier: list[Task], task: Task) -> None:
+    for each in earlier:  # it may be a follow-up
+        each.done.wait()
+    for answer in conversations.answer(chat, exchange_id, task.stop):
         task.value = answer
-
-
-def _follow(task: Task) -> None:
-    show(answer_view.question(task.value))
-    growing = st.empty()
-    st.button("Stop", icon=":material/stop_circle:", type="tertiary", on_click=task.stop.set)
-    while task.running:
-        with growing:
-            show(answer_view.growing(task.value))
-        task.done.wait(_REFRESH_SECONDS)
-    st.rerun()

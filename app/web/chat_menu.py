@@ -9,7 +9,7 @@ from app.web.visit import Visit
 from quoth import Answer
 from quoth.conversations import LONGEST_TITLE, Conversation
 from quoth.feedback import Feedback
-from quoth.transcript import as_markdown
+from quoth.transcript import as_markdown, file_name
 
 
 def draw(visit: Visit, conversation: Conversation, exchanges: list[Answer]) -> None:
@@ -17,7 +17,8 @@ def draw(visit: Visit, conversation: Conversation, exchanges: list[Answer]) -> N
         show(html('<h2 class="q-title">{}</h2>', conversation.title))
         if st.button("Rename", icon=":material/edit:", type="tertiary"):
             _rename(visit, conversation)
-        downloads.offer("Export", as_markdown(conversation.title, exchanges), "chat.md", "text/markdown")
+        title = conversation.title
+        downloads.offer("Export", as_markdown(title, exchanges), file_name(title), "text/markdown")
         if st.button("Delete", icon=":material/delete:", type="tertiary"):
             _delete(visit, conversation)
 
@@ -35,10 +36,12 @@ def _rename(visit: Visit, conversation: Conversation) -> None:
 def _delete(visit: Visit, conversation: Conversation) -> None:
     conversations = visit.conversations
     show(html("<p>“{}” will be erased for good. Your documents stay.</p>", conversation.title))
-    rated = {each.exchange_id for each in Feedback(visit.quoth).every()} & set(conversations.exchanges(conversation.id))
+    asked = conversations.exchange_ids(conversation.id)
+    rated = {each.exchange_id for each in Feedback(visit.quoth).every()} & set(asked)
     keep = bool(rated) and st.checkbox("Keep its rated questions in the test set")
     if st.button("Delete for good", type="primary"):
-        served().answers.forget(conversation.id)
+        for exchange_id in asked:
+            served().answers.forget(str(exchange_id))
         conversations.delete(conversation.id, keep_feedback=keep)
         visit.open(visit.collection)
         st.rerun()

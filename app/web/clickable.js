@@ -6,21 +6,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     if (target) setTriggerValue("action", target.dataset.action);
   };
   if (root.shown === data) return;
+  const focused = root.contains(document.activeElement) && document.activeElement.dataset.action;
   root.innerHTML = root.shown = data;
+  if (focused) root.querySelector(`[data-action="${CSS.escape(focused)}"]`)?.focus();
   const highlight = root.querySelector(".q-source mark");
-  if (highlight) requestAnimationFrame(() => highlight.scrollIntoView({ block: "center", inline: "nearest" }));
+  if (highlight) requestAnimationFrame(() => highlight.scrollIntoView({ block: "center", inline: "center" }));
 }
-
-// On a phone the sidebar covers the page, so it closes once it has led somewhere.
-window.quothClosesSidebar ??= (event) => {
-  const leads = event.target.closest('.q-chat, .st-key-new-chat button, [data-testid="stSidebar"] a');
-  if (leads && matchMedia("(max-width: 767px)").matches)
-    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
-};
-document.addEventListener("click", window.quothClosesSidebar, true);
-
-// The server closes the socket of a revoked token. This takes the page off the screen too, for the sign-in form.
-window.quothWatchesToken ??= setInterval(async () => {
-  const reply = await fetch("/_stcore/health").catch(() => null);
-  if (reply?.status === 401) location.reload();
-}, 5000);

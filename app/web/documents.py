@@ -102,6 +102,7 @@ def _remove_collection(visit: Visit) -> None:
     warning = "<p>The index, uploads, chats and test set of <b>{}</b> will be erased. Your own files stay.</p>"
     show(html(warning, visit.collection))
     if st.button("Remove collection", type="primary"):
+        served().measurements.forget(visit.collection)
         if visit.documents():
             visit.quoth.remove_collection()
         visit.open(visit.collection)

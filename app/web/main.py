@@ -27,6 +27,7 @@ pages = {
 visit.pages = {name: page for name, page in pages.items() if visit.grant.may(_NEEDS.get(name, Role.READ))}
 page = st.navigation(list(pages.values()), position="hidden")
 if page.title != visit.page:
+    visit.why = visit.why if page.url_path == "why" else None
     visit.page, visit.source = page.title, None
 try:
     sidebar.draw(visit)

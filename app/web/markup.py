@@ -76,6 +76,6 @@ def apply_style() -> None:
 _COMPONENT = st.components.v2.component(
     "quoth_clickable",
     html='<div class="q"></div>',
-    js=Path(__file__).with_name("clickable.js").read_text(encoding="utf-8"),
+    js="".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("clickable.js", "page.js")),
     isolate_styles=False,
 )

@@ -22,12 +22,12 @@ class Tuned:
     applied: bool = False
 
 
-def evaluate(quoth: Quoth, with_answers: bool, task: Task) -> None:
+def evaluate(quoth: Quoth, with_answers: bool, with_judge: bool, task: Task) -> None:
     dataset, home = _feedback(quoth), quoth.settings.home
     if any(dataset.targets.values()) or not with_answers:
         keep(summarise(evaluate_retrieval(dataset, progress=task.advance)[0]), home)
     if with_answers:
-        run, outages = evaluate_answers(dataset, home, task.advance)
+        run, outages = evaluate_answers(dataset, home, task.advance, built_in_judge=with_judge)
         keep(summarise(run), home)
         if outages:
             raise QuothError(outages[0])

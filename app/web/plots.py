@@ -24,7 +24,7 @@ def bars(estimates: Mapping[str, Estimate], metric: str) -> None:
             "encoding": {"x": {"field": "high", **scale}, "text": {"field": "mean", "format": ".2f"}},
         },
     ]
-    names = {"field": "name", "type": "nominal", "title": None, "sort": None, "axis": {"labelLimit": 170}}
+    names = {"field": "name", "type": "nominal", "title": None, "sort": None, "axis": {"labelLimit": 220}}
     _draw(rows, {"encoding": {"y": names}, "layer": layers}, 34 * len(rows) + 70)
 
 

@@ -5,11 +5,12 @@ from importlib.util import find_spec
 
 import streamlit as st
 
-from app.web import downloads, measuring, plots, run_view
-from app.web.markup import clickable, html, link, note, quiet, shortened, show, table
+from app.web import downloads, measuring, plots, rating, run_view
+from app.web.markup import clickable, html, link, note, quiet, show, table
 from app.web.shared import served
 from app.web.tasks import Task
-from app.web.visit import Visit, current
+from app.web.visit import Visit, current, existing_collections
+from app.wording import describe_tuned
 from core.text.wording import counted
 from eval import tuning
 from eval.runs import list_runs
@@ -29,7 +30,7 @@ def page() -> None:
     task = served().measurements.get(visit.collection)
     running = bool(task and task.running)
     if ratings:
-        _show_test_set(feedback, ratings)
+        _show_test_set(visit, feedback, ratings)
     else:
         show(note("The test set is empty. Ask something in the chat, then click Right or Wrong under the answer."))
     _offer_actions(visit, ratings, running)
@@ -39,45 +40,66 @@ def page() -> None:
         show(note(task.problem, "problem"))
     elif task and task.value:
         _show_tuning(visit, task.value)
-    if runs := [run for run in list_runs(visit.quoth.settings.home) if run.collection == visit.collection]:
-        run_view.draw(runs)
+    if visit.collection in existing_collections(visit.grant):
+        collection = visit.quoth.workspace.collection(visit.collection)
+        _show_tuned(visit, describe_tuned(collection.tuned))
+        named = (run for run in list_runs(visit.quoth.settings.home) if run.collection == collection.name)
+        if runs := [run for run in named if run.collection_id in (collection.id, None)]:
+            run_view.draw(runs)
 
 
-def _show_test_set(feedback: Feedback, ratings: list[Rating]) -> None:
+def _show_tuned(visit: Visit, tuned: str) -> None:
+    if tuned:
+        show(quiet(f"Tuned for this collection: {tuned}."))
+        if visit.grant.may(Role.ADMIN) and st.button("Go back to the defaults", icon=":material/restart_alt:"):
+            visit.quoth.reset_tuned()
+            served().measurements.forget(visit.collection)
+            st.rerun()
+
+
+def _show_test_set(visit: Visit, feedback: Feedback, ratings: list[Rating]) -> None:
     with st.expander(f"Test set: {counted(len(ratings), 'question')}"):
         rows = [
-            (each.question, "Right" if each.helpful else "Wrong", _expected(each), link("Remove", each.id))
+            (
+                html("{}<small>{}</small>", each.question, "Only in " * bool(each.files) + ", ".join(each.files)),
+                "Right" if each.helpful else "Wrong",
+                rating.expected(each),
+                html('<span class="q-links">{}{}</span>', link("Edit", f"edit:{each.id}"), link("Remove", each.id)),
+            )
             for each in reversed(ratings)
         ]
-        if chosen := clickable(table(["Question", "Marked", "Expected", ""], rows), "test-set"):
-            feedback.withdraw(int(chosen))
-            st.rerun()
+        chosen = clickable(table(["Question", "Marked", "Expected", ""], rows), "test-set")
+        for each in ratings:
+            if chosen == f"edit:{each.id}":
+                rating.edit(visit, each)
+            elif chosen == str(each.id):
+                feedback.withdraw(each.id)
+                st.rerun()
         with st.container(horizontal=True):
             download = partial(downloads.offer, look="secondary")
             download("JSON Lines", feedback.as_json_lines(), "feedback.jsonl", "application/jsonl")
             download("CSV", feedback.as_csv().encode("utf-8-sig"), "feedback.csv", "text/csv")
 
 
-def _expected(rating: Rating) -> object:
-    sources = ", ".join(dict.fromkeys(source["source"] for source in rating.sources))
-    if not sources and not rating.answers:
-        return "Not given, so not scored" if rating.answers is None else "No answer"
-    return html("{}<small>{}</small>", sources, shortened(" ".join(rating.answers or ()), 160))
-
-
 def _offer_actions(visit: Visit, ratings: list[Rating], running: bool) -> None:
-    sourced = sum(bool(rating.sources) for rating in ratings)
+    sourced = sum(bool(each.sources) for each in ratings)
     start = partial(served().measurements.start, visit.collection)
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
         with_answers = st.checkbox(
             "Score the answers too",
+            bool(ratings and find_spec("ragas")),
             disabled=not (ratings and find_spec("ragas")),
             help="Asks every question again, which is slower than scoring the search. It needs the `eval` extra.",
         )
+        with_judge = st.checkbox(
+            "Let the built-in model judge them",
+            disabled=not with_answers,
+            help="Adds Ragas's judged metrics, at about a minute a question.",
+        )
     unready = running or not (sourced or with_answers)
     if buttons.button("Evaluate", icon=":material/fact_check:", type="primary", disabled=unready):
-        start(partial(measuring.evaluate, visit.quoth, with_answers))
+        start(partial(measuring.evaluate, visit.quoth, with_answers, with_judge))
         st.rerun()
     if buttons.button("Tune", icon=":material/tune:", disabled=running or sourced < tuning.FEWEST_QUESTIONS):
         start(partial(measuring.tune, visit.quoth))
@@ -104,11 +126,11 @@ def _show_tuning(visit: Visit, tuned: measuring.Tuned) -> None:
     st.header("Tuning", anchor=False)
     sure = "more than chance" if found.change.p < SIGNIFICANCE else "within chance"
     scores = (
-        f"The search scores {found.present_score:.2f} at present ({tuning.METRIC}), and {found.held_out_score:.2f} "
+        f"The search scores {found.present_score:.2f} of 1 at present, and {found.held_out_score:.2f} "
         f"with tuned settings on questions that they were not chosen on. The difference is {sure}."
     )
     if not found.is_better:
-        show(note(f"Your present settings stay: none did better. {scores}"))
+        show(note(f"Your present settings stay: none is surely better. {scores}"))
     else:
         show(
             note(f"{'Saved for this collection.' if tuned.applied else 'Other settings did better.'} {scores}", "good")

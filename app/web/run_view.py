@@ -3,11 +3,13 @@
 import streamlit as st
 
 from app.web import plots
-from app.web.markup import joined, note, quiet, show, table
+from app.web.markup import joined, note, quiet, shortened, show, table
 from core.text.wording import counted
+from eval.answer_cases import Grade
+from eval.metric_names import plain_name
 from eval.runs import DEFAULT, Run
 from eval.statistics import SIGNIFICANCE, compare, estimate
-from eval.summary import summarise
+from eval.summary import Summary, summarise
 
 _COMPARED = 8
 _FEW = 10
@@ -17,10 +19,6 @@ _SYSTEMS = {
     "rrf": "Fused by rank",
     "relative": "Fused by score",
     DEFAULT: "Your settings",
-}
-_MEANINGS = {
-    "retrieval": "1 means that the right passages always come first.",
-    "answers": "1 means that every answer was as the test set expects.",
 }
 
 
@@ -32,30 +30,47 @@ def draw(runs: list[Run]) -> None:
     run = by_label[st.selectbox("Run", list(by_label), label_visibility="collapsed")]
     summary = summarise(run)
     alike = [each for each in runs if each.headline == run.headline and _scores(each)]
+    warnings = joined(note(text, "warning") for text in [*run.gaps, *run.problems[:_FEW]])
+    few = " With so few questions, take this as a hint only." * (len(_scores(run)) < _FEW)
+    if summary.tally:
+        show(note(f"{summary.tally} {_change(run, alike, names)}".strip() + few) + warnings)
+        _show_misses(summary)
     if not _scores(run):
         show(note("No question of this run could be scored. Give the right source or answer with a thumb down."))
         return
-    mean = summary.estimates[DEFAULT][run.headline].mean
-    meaning = f"Score: {mean:.2f} ({run.headline}). {_MEANINGS.get(run.kind, '')} {_change(run, alike, names)}"
-    few = " With so few questions, take this as a hint only." if len(_scores(run)) < _FEW else ""
-    show(note(meaning.strip() + few) + joined(note(text, "warning") for text in [*run.notes, *run.problems[:_FEW]]))
+    headline = plain_name(run.headline)
+    if not summary.tally:
+        score = f"{headline}: {summary.estimates[DEFAULT][run.headline].mean:.2f} of 1 ({run.headline})."
+        aside = " This scores the search, and not the answers." * (run.kind == "retrieval")
+        show(note(f"{score}{aside} {_change(run, alike, names)}".strip() + few) + warnings)
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("This run", anchor=False)
         if run.kind == "retrieval":
             by_system = {_SYSTEMS.get(name, name): found[run.headline] for name, found in summary.estimates.items()}
-            plots.bars(by_system, run.headline)
+            plots.bars(by_system, headline)
         else:
-            plots.bars({name: each for name, each in summary.estimates[DEFAULT].items() if each.high <= 1}, "score")
+            shares = {plain_name(name): each for name, each in summary.estimates[DEFAULT].items() if each.high <= 1}
+            plots.bars(shares, "Share")
     with right:
         st.subheader("Run against run", anchor=False)
         near = alike[max(alike.index(run) - _COMPARED // 2, 0) :][:_COMPARED]
-        plots.bars({names[each.id]: estimate([*_scores(each).values()]) for each in near}, run.headline)
+        plots.bars({names[each.id]: estimate([*_scores(each).values()]) for each in near}, headline)
     show(quiet("Bars are means. The thin lines are 95% intervals, which narrow as the test set grows."))
-    if summary.worst:
+    show(joined(map(quiet, run.notes)))
+    if summary.worst and not summary.tally:
         st.subheader("Questions that went worst", anchor=False)
         rows = [(q["text"], f"{q['score']:.2f}", _named(q["expected"]), _named(q["found"])) for q in summary.worst]
         show(table(["Question", "Score", "Expected", "Found"], rows))
+
+
+def _show_misses(summary: Summary) -> None:
+    if missed := summary.graded(Grade.WRONG) + summary.graded(Grade.DECLINED, Grade.FAILED):
+        rows = [
+            (each["text"], each["grade"].capitalize(), shortened(each["given"], 240), shortened(each["wanted"], 240))
+            for each in missed
+        ]
+        show(table(["Question", "State", "Answer", "Expected"], rows))
 
 
 def _describe(run: Run) -> str:

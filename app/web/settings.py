@@ -1,5 +1,6 @@
 """The page that chooses who writes the answers."""
 
+import re
 from typing import Any
 
 import streamlit as st
@@ -10,13 +11,15 @@ from app.wording import describe_writer
 from core.settings import LLMSettings
 from quoth import QuothError, llm_choice
 
+_NAMES = {"model": "the Model", "base_url": "the Address", "api_key": "the Key", "context_tokens": "the model's window"}
+
 
 def page() -> None:
     quoth, fixed = served().quoth, llm_choice.overridden()
     present = quoth.settings.llm
     st.title("Settings", anchor=False)
     saved = "Saved. " if st.session_state.pop("saved", False) else ""
-    show(note(saved + describe_writer(quoth), "good" if saved else "info"))
+    show(note(saved + _in_the_pages_words(describe_writer(quoth)), "good" if saved else "info"))
     st.header("Let another language model write the answers", anchor=False)
     st.caption(
         "A larger model than the built-in one gives better answers, and each of its sentences is checked too. "
@@ -24,7 +27,7 @@ def page() -> None:
     )
     overrides = (f"The variable {name} decides llm.{key}, so it cannot be changed here." for key, name in fixed.items())
     if fixed:
-        show(joined(note(text, "warning") for text in overrides))
+        show(joined(note(_in_the_pages_words(text), "warning") for text in overrides))
     with st.form(f"llm-{st.session_state.setdefault('saves', 0)}"):
         changes = _fields(present, fixed)
         with st.container(horizontal=True):
@@ -39,8 +42,12 @@ def page() -> None:
         if present.model and st.button("Stop using this model", disabled="model" in fixed):
             _save(llm_choice.propose(present, model=""))
     except QuothError as error:
-        show(note(str(error), "problem"))
+        show(note(_in_the_pages_words(str(error)), "problem"))
     show(quiet(f"Settings are kept in {served().settings_file}."))
+
+
+def _in_the_pages_words(message: str) -> str:
+    return re.sub(r"\bllm\.(\w+)", lambda key: _NAMES.get(key[1], f"{key[0]} in the settings file"), message)
 
 
 def _fields(present: LLMSettings, fixed: dict[str, str]) -> dict[str, Any]:

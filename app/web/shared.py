@@ -14,7 +14,7 @@ class Served:
     quoth: Quoth
     settings_file: Path
     indexer: Indexer
-    answers: Tasks = field(default_factory=Tasks)  # by conversation
+    answers: Tasks = field(default_factory=Tasks)  # by exchange
     measurements: Tasks = field(default_factory=Tasks)  # by collection
     stopping: threading.Event = field(default_factory=threading.Event)
 

@@ -14,10 +14,11 @@ def draw(visit: Visit) -> None:
     with st.sidebar:
         with st.container():
             for page in visit.pages.values():
-                st.page_link(page, query_params=st.query_params.to_dict(), width="stretch")
+                st.page_link(page, query_params=visit.address, width="stretch")
         _choose_collection(visit)
         if st.button("New chat", "new-chat", icon=":material/add:", width="stretch"):
             visit.open(visit.collection)
+            visit.narrow([])
             visit.go("chat")
         _list_conversations(visit)
         if visit.grant.token_id is not None:
@@ -39,13 +40,15 @@ def _choose_collection(visit: Visit) -> None:
         "Collection",
         names,
         names.index(visit.collection),
-        key=f"collection-{visit.collection}",
+        key=(key := f"collection-{visit.collection}"),
         accept_new_options=may_start,
         help="A set of documents that are searched together." + " Type a new name to start another." * may_start,
     )
     if chosen and chosen != visit.collection:
         try:
-            visit.open(chosen.strip())
+            same = (name for name in names if name.casefold() == chosen.strip().casefold())
+            visit.open(chosen if chosen in names else next(same, chosen.strip()))
+            del st.session_state[key]
         except UsageError:
             show(note("A name has up to 64 letters, digits, spaces, dots and hyphens.", "problem"))
         else:

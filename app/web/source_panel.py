@@ -1,5 +1,7 @@
 """The panel beside the page, where a citation opens."""
 
+from functools import partial
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -31,7 +33,8 @@ def draw(visit: Visit) -> None:
             if original.path:
                 # Of no type, or an HTML file could open as a page of Quoth's.
                 downloads.offer("Download", original.path.read_bytes, citation.name, "application/octet-stream")
-            st.button("Close", icon=":material/close:", type="tertiary", on_click=setattr, args=(visit, "source", None))
+            close = partial(setattr, visit, "source", None)
+            st.button("Close", "close-source", icon=":material/close:", type="tertiary", on_click=close)
         if original.state in _NOTICES:
             show(note(_NOTICES[original.state], "warning"))
         # Drawing a scan takes seconds, and the page is run again at every click.

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ class Task:
     def __init__(self, work: Callable[["Task"], None], value: Any) -> None:
         self.value = value  # the latest that the work has to show
         self.progress: tuple[str, int, int | None] = ("Starting", 0, None)
-        self.problem = ""
+        self.problem, self.began = "", time.monotonic()
         self.stop, self.done = threading.Event(), threading.Event()
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
 

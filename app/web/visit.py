@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from answering.answer import Citation
+from answering.answer import Answer, Citation
 from app.access.pages import USER_KEY, read_grant
 from app.web.shared import served
 from core.catalog import collections
@@ -21,10 +21,9 @@ class Visit:
     grant: Grant
     collection: str
     chat: str = ""
-    files: list[str] = field(default_factory=list)  # that questions are narrowed to
+    narrowed: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # files, by collection and chat
     source: Citation | None = None  # shown beside the page
-    why: str = ""  # the question that the "Why this answer" page takes apart
-    why_files: list[str] = field(default_factory=list)
+    why: Answer | None = None  # whose question the "Why this answer" page takes apart
     pages: dict[str, Any] = field(default_factory=dict)
     page: str = ""
 
@@ -36,24 +35,40 @@ class Visit:
     def conversations(self) -> Conversations:
         return Conversations(self.quoth, self.grant.token_id)
 
+    @property
+    def files(self) -> list[str]:
+        """Those that this chat's questions are narrowed to: as last chosen here, or else as for its last question."""
+        if (self.collection, self.chat) not in self.narrowed:
+            asked = [*self.conversations.exchanges(self.chat).values()]
+            self.narrowed[self.collection, self.chat] = asked[-1].files if asked else []
+        return self.narrowed[self.collection, self.chat]
+
+    def narrow(self, files: list[str]) -> None:
+        self.narrowed[self.collection, self.chat] = files
+        self.write_address()
+
+    @property
+    def address(self) -> dict[str, list[str]]:
+        """An open chat has a `file` even where it is empty, so that a reload does not bring back an earlier filter."""
+        within = {"chat": [self.chat], "file": [""]} if self.chat else {}
+        return {"collection": [self.collection]} | within | ({"file": self.files} if self.files else {})
+
     def open(self, collection: str, chat: str = "") -> None:
         collection = served().quoth.collection(collection).name  # which checks it
         if not self.grant.reaches(collection):
             raise UsageError("Your token is not for that collection.")
-        if collection != self.collection:
-            self.files, self.why_files = [], []
         if (collection, chat) != (self.collection, self.chat):
-            self.source, self.why = None, ""
+            self.source, self.why = None, None
+            self.narrowed.pop((self.collection, ""), None)
         self.collection, self.chat = collection, chat
         self.write_address()
 
     def write_address(self) -> None:
-        wanted = {"collection": self.collection} | ({"chat": self.chat} if self.chat else {})
-        if st.query_params.to_dict() != wanted:
-            st.query_params.from_dict(wanted)
+        if {name: st.query_params.get_all(name) for name in st.query_params} != self.address:
+            st.query_params.from_dict(self.address)
 
     def go(self, page: str) -> None:
-        st.switch_page(self.pages[page], query_params=st.query_params.to_dict())
+        st.switch_page(self.pages[page], query_params=self.address)
 
     def documents(self) -> list[tuple[Document, int]]:
         """Each with its number of chunks. A collection exists only from its first document on."""
@@ -77,13 +92,16 @@ def current() -> Visit:
 def arrive() -> Visit:
     """A change of page empties the address, so the session remembers what it said."""
     quoth = served().quoth
-    if "visit" not in st.session_state:
+    if is_new := "visit" not in st.session_state:
         grant = read_grant(st.user[USER_KEY])
         names, usual = existing_collections(grant), grant.default_collection(quoth.name)
         chosen = usual in names or not names or "collection" in quoth.settings.model_fields_set
         st.session_state["visit"] = Visit(grant, usual if chosen else names[0])
     visit, address = current(), st.query_params
     conversation = visit.conversations.find(address.get("chat", "") if address else visit.chat)
+    if is_new and "file" in address:
+        place = (conversation.collection, conversation.id) if conversation else (address.get("collection", ""), "")
+        visit.narrowed[place] = list(filter(None, address.get_all("file")))
     try:
         if conversation:
             visit.open(conversation.collection, conversation.id)

@@ -9,7 +9,7 @@ from answering.citing import cite_passage
 from app.web.markup import clickable, html, joined, marked, note, quiet, show
 from app.web.visit import Visit, current
 from core.chunks import Passage
-from quoth import Filters, Hit
+from quoth import Answer, Filters, Hit
 from quoth.explanation import Explanation, Stage, explain, matched_terms, matches
 from retrieval.search import LONGEST_QUESTION
 
@@ -32,15 +32,15 @@ def page() -> None:
     if not visit.sources():
         show(note("Add a document first, on the Documents page."))
         return
-    if not visit.why and (exchanges := [*visit.conversations.exchanges(visit.chat).values()]):
-        visit.why, visit.why_files = exchanges[-1].standalone, exchanges[-1].files
-    query = st.text_input("Question", visit.why, LONGEST_QUESTION, placeholder="Type a question and press Enter")
+    asked = visit.why or [Answer(files=visit.files), *visit.conversations.exchanges(visit.chat).values()][-1]
+    query = st.text_input("Question", asked.standalone, LONGEST_QUESTION, placeholder="Type a question and press Enter")
     options = _controls(visit)
     if not query.strip():
         return
-    if visit.why_files:
-        show(quiet(f"Only in {', '.join(visit.why_files)}"))
-    found = explain(visit.quoth, query, Filters(exact_sources=visit.why_files), _SHOWN, **options)
+    files = asked.files if asked.files and st.toggle("Only in the files that the chat was narrowed to", True) else []
+    if files:
+        show(quiet(", ".join(files)))
+    found = explain(visit.quoth, query, Filters(exact_sources=files), _SHOWN, **options)
     if found.notice:
         show(note(found.notice))
     passages = {hit.passage.id: hit.passage for stage in reversed(found.stages) for hit in stage.hits}

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from core.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "5"
+VERSION = "6"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -128,6 +128,15 @@ tokens = Table(
     Column("created", Double, nullable=False),
     Column("revoked", Double),
     sqlite_autoincrement=True,
+)
+
+# Browsers that have shown a token. Each holds a secret of its own, which signing out makes worthless.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("token_id", ForeignKey("tokens.id"), nullable=False),
+    Column("expires", Double, nullable=False),
 )
 
 conversations = Table(

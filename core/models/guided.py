@@ -13,14 +13,16 @@ from llguidance import LLMatcher
 
 from core.models.network import Floats
 
-_BRANCHES = 2  # at each step, beside the best token
 _WORTH_TRYING = 1.0  # the regret that a branch must stand to save
 
 
 def best_match(
-    guide: LLMatcher, logits_after: Callable[[list[int]], Floats], ends: Collection[int], longest: int
+    guide: LLMatcher, logits_after: Callable[[list[int]], Floats], ends: Collection[int], longest: int, width: int
 ) -> list[int]:
-    """Empty if none was finished. A reply's regret is the sum of what each token's logit lacks of the best one."""
+    """Empty if none was finished. `width` other tokens are kept in mind at each step.
+
+    A reply's regret is the sum of what each token's logit lacks of the best one.
+    """
     best: list[int] = []
     least, steps = math.inf, 2 * longest
     branches: list[tuple[float, list[int]]] = [(0, [])]
@@ -33,7 +35,7 @@ def best_match(
             if not (tokens := guide.compute_ff_tokens()):
                 logits, steps = logits_after(reply), steps - 1
                 regrets = np.where(np.frombuffer(guide.compute_logit_bias(), np.uint8), logits.max() - logits, np.inf)
-                token, *others = map(int, np.argsort(regrets)[: _BRANCHES + 1])
+                token, *others = map(int, np.argsort(regrets)[: width + 1])
                 for other in others if reply else ():  # its first word, a refusal or not, stands
                     if other not in ends:
                         heapq.heappush(branches, (regret + float(regrets[other]), [*reply, other]))

@@ -22,6 +22,7 @@ from core.system import cores
 
 WINDOW = 4096  # tokens
 _STEP = 64  # tokens read between two looks at Stop; longer steps are no faster
+_BRANCHES = 2
 _SLOT = re.compile(r"@@(\d+)@@")
 
 
@@ -77,11 +78,12 @@ class LanguageModel:
 
     def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
         """A reply that matches the regular expression `form`, or nothing."""
-        prompt = self._prompt(messages)
-        held = self._cache(lane, len(prompt) + max_tokens)
-        guide = LLMatcher(self._vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
-        reply = best_match(guide, lambda begun: held.logits(prompt + begun), self._ends, max_tokens)
-        return str(self._markup.decode(reply))
+        return self._guided(messages, LLMatcher.grammar_from_regex(form), max_tokens, lane, _BRANCHES)
+
+    def write_json(self, messages: Messages, schema: dict[str, Any], max_tokens: int) -> str:
+        """A reply that follows the JSON schema, or nothing if that takes more tokens."""
+        spacing: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        return self._guided(messages, LLMatcher.grammar_from_json_schema(schema, spacing), max_tokens, Lane.READ, 0)
 
     def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
         """How likely the model is to begin each of these replies."""
@@ -93,6 +95,13 @@ class LanguageModel:
         """The logit of replying Yes, less that of No."""
         yes, no = self.first_logits(messages, ["Yes", "No"], lane)
         return yes - no
+
+    def _guided(self, messages: Messages, grammar: str, max_tokens: int, lane: Lane, branches: int) -> str:
+        prompt = self._prompt(messages)
+        held = self._cache(lane, len(prompt) + max_tokens)
+        guide = LLMatcher(self._vocabulary, grammar, log_level=0)
+        reply = best_match(guide, lambda begun: held.logits(prompt + begun), self._ends, max_tokens, branches)
+        return str(self._markup.decode(reply))
 
     @cached_property
     def _vocabulary(self) -> LLTokenizer:

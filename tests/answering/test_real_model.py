@@ -1,9 +1,15 @@
-"""The one test that fetches and runs the real built-in model."""
+"""The tests that fetch and run the real built-in model. One file, so that they never run side by side."""
 
+from playwright.sync_api import expect
+
+from eval.testset import draft_testset
 from quoth import Writer
 from tests.support.cases import CASES, assert_case_holds, converse
+from tests.support.commands import serving
 from tests.support.files import EXAMPLES, write
 from tests.support.tables import ORDERS
+from tests.web.conftest import open_tab  # noqa: F401
+from tests.web.steps import ask
 
 
 def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quoth, docs):
@@ -30,3 +36,15 @@ def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quo
     assert "is Acme: 7." in orders.ask("What is the total quantity that Acme ordered?").text
     assert "dated 2023: 3." in orders.ask("how many orders were placed in 2023").text
     assert orders.ask("What is the average delivery time?").declined
+
+
+def test_it_answers_in_the_chat_and_drafts_a_question(monkeypatch, open_quoth, docs, tmp_path, open_tab):  # noqa: F811
+    monkeypatch.delenv("QUOTH_ANSWER__WRITER")
+    quoth = open_quoth()
+    quoth.ingest(write(docs, {"hours.txt": (EXAMPLES / "policies" / "support-hours.txt").read_bytes()}))
+    assert draft_testset(quoth, tmp_path / "set.jsonl", 1).written == 1
+    with serving() as address:
+        tab = open_tab(address, viewport={"width": 390, "height": 800})
+        expect(tab.get_by_text("Answers are written by the built-in model")).to_be_visible()
+        reply = ask(tab, "When can I call support?")
+        expect(reply.locator(".q-said.q-supported").first).to_be_in_viewport()

@@ -7,6 +7,7 @@ from websockets.sync.client import connect
 
 from quoth.conversations import Conversations
 from quoth.tokens import Role, Tokens
+from tests.support.cookies import signed_in
 from tests.web.conftest import open_tab  # noqa: F401  (a fixture)
 from tests.web.steps import ask, go, press, settle
 
@@ -35,9 +36,9 @@ def other_than(status, responses):
     return {name: response.status_code for name, response in responses.items() if response.status_code != status}
 
 
-def open_socket(site, secret):
+def open_socket(site, cookie):
     url = f"{site.address.replace('http', 'ws')}/_stcore/stream"
-    return connect(url, additional_headers={"Cookie": f"quoth_token={secret}"}, open_timeout=60)
+    return connect(url, additional_headers=cookie, open_timeout=60)
 
 
 def sign_in(tab, secret):
@@ -48,16 +49,16 @@ def sign_in(tab, secret):
 @pytest.mark.parametrize("token", [None, "revoked"])
 def test_without_a_live_token_only_health_answers(site, token):
     assert other_than(401, walk(site, token)) == {"health": 200}
-    secret = site.secrets.get(token, "")
+    cookie = signed_in(site.quoth, token) if token else {}
     for path in (*PAGES, *STREAMLIT, "docs", "openapi.json", "api/mistyped", "index.html"):
         for method in ("GET", "PUT"):
-            assert site.call(method, f"/{path}", token, {"Cookie": f"quoth_token={secret}"}).status_code == 401, path
-    with pytest.raises(InvalidStatus), open_socket(site, secret):
+            assert site.call(method, f"/{path}", token, cookie).status_code == 401, path
+    with pytest.raises(InvalidStatus), open_socket(site, cookie):
         pass
 
 
 def test_the_api_takes_no_cookie(site):
-    cookie = {"Cookie": f"quoth_token={site.secrets['admin']}"}
+    cookie = signed_in(site.quoth, "admin")
     assert other_than(401, walk(site, None, headers=cookie)) == {"health": 200}
 
 
@@ -76,7 +77,8 @@ def test_a_token_is_read_only_unless_asked(site):
 
 
 def test_revoking_closes_a_silent_socket(site):
-    with open_socket(site, Tokens(site.quoth).create("brief")) as socket:
+    Tokens(site.quoth).create("brief")
+    with open_socket(site, signed_in(site.quoth, "brief")) as socket:
         Tokens(site.quoth).revoke("brief")
         with pytest.raises(ConnectionClosed):
             socket.recv(60)
@@ -105,7 +107,7 @@ def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
     assert Conversations(site.quoth.collection("payroll")).every() == []
 
     tokens.revoke("clerk")
-    expect(tab.get_by_role("alert")).to_have_text("Your token has been revoked.")
+    expect(tab.get_by_role("alert")).to_contain_text("Your token has been revoked")
     sign_in(tab, site.secrets["outsider"])
     for page in PAGES:
         tab.goto(f"{site.address}/{page}?{bookmark}")

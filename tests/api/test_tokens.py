@@ -16,6 +16,7 @@ from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.tokens import NO_TOKEN_NEEDED, Grant, Role, Tokens
 from tests.support.commands import run, run_json
+from tests.support.cookies import signed_in
 from tests.support.files import PROJECT
 
 TLS_PROXY = {"host": "127.0.0.1:8501", "x-forwarded-host": "quoth.example", "origin": "https://quoth.example"}
@@ -110,12 +111,14 @@ def test_hosts_and_origins(quoth, headers, without_tokens, with_a_token):
     response = client.get("/", headers=headers)
     assert response.status_code == without_tokens
     assert "default-src 'self'" in response.headers["content-security-policy"]
-    cookie = {"cookie": f"quoth_token={Tokens(quoth).create('a')}"}
+    Tokens(quoth).create("a")
+    cookie = signed_in(quoth, "a")
     assert client.get("/", headers=headers | cookie).status_code == with_a_token
     assert client.get("/", headers=headers).status_code == {200: 401, 403: 403}[with_a_token]
 
 
-def test_a_socket_gets_its_true_grant_and_no_message_after_a_revocation(quoth):
+@pytest.mark.parametrize("end", ["revocation", "sign-out"])
+def test_a_socket_gets_its_true_grant_and_no_message_after_its_end(quoth, end):
     async def page(scope, receive, send):
         socket = WebSocket(scope, receive, send)
         await socket.accept()
@@ -124,14 +127,19 @@ def test_a_socket_gets_its_true_grant_and_no_message_after_a_revocation(quoth):
 
     tokens = Tokens(quoth)
     claim = json.dumps({"token_id": 1, "name": "a", "role": "admin", "collections": []})
-    headers = {"cookie": f"quoth_token={tokens.create('a')}", "x-quoth-grant": claim}
+    tokens.create("a")
+    headers = signed_in(quoth, "a") | {"x-quoth-grant": claim}
     with TestClient(Gate(PageGuard(page), tokens, exposed=False)).websocket_connect("/", headers=headers) as socket:
         socket.send_text("click")
         assert list(map(read_grant, socket.receive_json())) == [Grant(1, "a", Role.READ)]
-        tokens.revoke("a")
+        if end == "revocation":
+            tokens.revoke("a")
+        else:
+            behind_gate(quoth).post("/sign-out", headers=headers)
         socket.send_text("click")
         with pytest.raises(WebSocketDisconnect):
             socket.receive_json()
+    assert behind_gate(quoth).get("/", headers=headers).status_code == 401  # nor does a copy of the cookie work
 
 
 def test_switching_tokens_off_does_not_open_a_server_on_the_network(quoth):

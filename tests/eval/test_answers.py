@@ -12,6 +12,7 @@ from eval.answer_ragas import _words
 from eval.answers import evaluate_answers
 from eval.datasets import load_dataset
 from eval.runs import DEFAULT, load_run
+from eval.summary import gate, summarise
 from tests.support.commands import run, run_json
 from tests.support.llm_server import Reply
 
@@ -76,7 +77,8 @@ def test_written_answers_get_exact_scores_and_every_gap_is_counted(llm, evaluate
     )
 
     scores = result.scores[DEFAULT]
-    assert scores[result.headline] == {"half": 1, "declined": 0, "uncited": 0}
+    assert scores[result.headline] == {"half": 1, "declined": 0, "broken": 0, "uncited": 0, "loaf": 1}
+    assert scores["cited_answer_rate"] == {"half": 1, "declined": 0, "uncited": 0}
     assert scores["citation_precision"] == {"half": 0.5}
     assert scores["citation_recall"] == {"half": 0.5, "uncited": 0}
     assert scores["wrong_decline_rate"] == {"half": 0, "declined": 1, "uncited": 0}
@@ -101,7 +103,7 @@ def test_without_sources_the_headline_matches_references_and_a_decline_misses(ll
         {"id": "a", "question": WARRANTY, "answers": ["24 months", "two years"]},
         {"id": "b", "question": BATTERY, "answer": "CR2032"},
     )
-    assert (result.headline, result.scores[DEFAULT][result.headline]) == ("matched_answer_rate", {"a": 1, "b": 0})
+    assert (result.headline, result.scores[DEFAULT][result.headline]) == ("right_answer_rate", {"a": 1, "b": 0})
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,44 @@ def test_without_sources_the_headline_matches_references_and_a_decline_misses(ll
 )
 def test_presence_goes_by_whole_words(reference, response, present):
     assert (_words(reference) in _words(response)) is present
+
+
+@pytest.mark.parametrize(
+    ("row", "reply", "grade"),
+    [
+        ({"answer": "The X300 has a warranty of two years."}, COVERED, "right"),
+        ({"answer": "2 years"}, COVERED, "right"),
+        ({"answer": "Five years.", "source": "warranty.md"}, COVERED, "wrong"),
+        ({"answer": "The X300 is not covered at all."}, COVERED, "wrong"),
+        ({"answer": "For as long as the first buyer owns it."}, COVERED, "wrong"),
+        ({"answer": ""}, COVERED, "wrong"),
+        ({"source": "warranty.md"}, COVERED, "with no expected answer"),
+        ({"source": "warranty.md", "wrong_answer": "Bananas ripen."}, "Bananas ripen.", "wrong"),
+        ({"answer": "Two years."}, NO_ANSWER, "declined"),
+        ({"answer": ""}, NO_ANSWER, "rightly declined"),
+    ],
+)
+def test_an_answer_is_graded_by_what_it_says(llm, evaluate, row, reply, grade):
+    llm.say(lambda body: f"{reply} {mark(body, 'warranty.md')}" if reply == COVERED else reply)
+    result, _ = evaluate({"id": "a", "question": WARRANTY} | row)
+    assert result.questions["a"]["grade"] == grade
+
+
+def test_the_command_leads_with_counts_and_reads_ragas_columns(examples, tmp_path):
+    rows = f"user_input,answer,ground_truth\n{STRIP},9 mm,7 mm\n{POWER},9 W,250 W\n"
+    (tmp_path / "ragas.csv").write_text(rows)
+    first, *lines = run("eval", "answers", tmp_path / "ragas.csv").stdout.splitlines()
+    assert first == "Of 2 questions: 1 right, 1 wrong, 0 declined, 0 rightly declined."
+    assert "250 W" in "".join(lines)
+
+
+def test_a_gate_fails_where_a_document_has_gone_or_an_answer_failed(llm, evaluate):
+    llm.say(f"{COVERED} [1]", Reply("The X500 dr", finish_reason=None))
+    result, _ = evaluate(
+        {"question": WARRANTY, "sources": ["warranty.md", "gone.md"]}, {"question": POWER, "source": "wiring.md"}
+    )
+    failures = gate(summarise(result), {"": 0}, None)
+    assert failures == ["No document matches 1 label of questions.jsonl.", "The writer failed on 1 question."]
 
 
 def test_a_dead_writer_ends_a_long_run_early(llm, evaluate):

@@ -1,6 +1,7 @@
 import gzip
 import json
 import math
+from dataclasses import replace
 
 import pytest
 from scipy import stats
@@ -189,3 +190,14 @@ def test_the_tune_command_plots_and_saves_nothing_unasked(quoth, tmp_path):
     found = run_json("tune", EXAMPLES / "questions.jsonl", "--limit", 14, "--out", tmp_path)
     assert (found["better"], found["applied"], quoth.search_settings().alpha) == (True, False, 0)
     assert (tmp_path / "tuning.html").read_text().count("<polyline") == len(found["curves"])
+
+
+def test_a_gain_within_chance_is_not_saved_and_what_is_saved_can_be_reset(quoth):
+    quoth.ingest(EXAMPLES)
+    found = tuning.tune(dataset := load_dataset(quoth, EXAMPLES / "questions.jsonl", limit=14))
+    lucky = replace(found, best=found.present | {"alpha": 0.9}, change=compare({"a": 1, "b": 1}, {"a": 0, "b": 1}))
+    assert not tuning.apply(dataset, lucky)
+    quoth.save_tuned("search", {"alpha": 0.9})
+    assert "search.alpha = 0.9" in run("status").stdout
+    run("tune", "--reset")
+    assert quoth.status()[0].tuned == {}

@@ -92,5 +92,5 @@ def test_no_file_is_left_without_a_row(llm, pumps, tmp_path):
 
 
 def test_it_needs_an_llm(examples, tmp_path):
-    with pytest.raises(QuothError, match=r"Set llm\.model"):
+    with pytest.raises(QuothError, match=r"or set llm\.model"):
         draft_testset(examples, tmp_path / "set.jsonl", 1)

@@ -1,13 +1,14 @@
 """A real Chromium, whose tabs record every request that they make."""
 
 import shutil
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 _QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
-_PATIENCE = 90_000  # milliseconds
+_PATIENCE = int(__import__("os").environ.get("P", 90_000))  # milliseconds
 
 
 @pytest.fixture
@@ -36,3 +37,8 @@ def open_tab():
     assert {urlsplit(url).netloc for url in requested if not url.startswith(("data:", "blob:"))} == served
     assert all(host.startswith("127.0.0.1:") for host in served)
     assert not errors
+
+
+@pytest.fixture(params=[(1440, 900), (390, 800)], ids=["desktop", "phone"])
+def open_screen(request, open_tab):
+    return partial(open_tab, viewport=dict(zip(("width", "height"), request.param, strict=True)))

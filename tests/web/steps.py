@@ -35,7 +35,24 @@ def press(tab, name):
     button(tab, name).click()
 
 
+def show_sidebar(tab):
+    """On a phone it is folded away."""
+    settle(tab)
+    if tab.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "false":
+        tab.get_by_test_id("stExpandSidebarButton").click()
+
+
+def narrow(tab, source):
+    press(tab, "All files")
+    tab.get_by_label("Answer only from").fill(source[-12:])
+    expect(tab.locator(".q-choice")).to_have_count(1)
+    tab.get_by_role("checkbox", name=source).click()
+    expect(tab.get_by_text("Only 1 file")).to_be_visible()
+    tab.keyboard.press("Escape")
+
+
 def go(tab, name):
+    show_sidebar(tab)
     tab.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
     expect(tab.locator(".st-key-composer") if name == "Chat" else tab.get_by_role("heading", name=name)).to_be_visible()
     settle(tab)
@@ -46,9 +63,10 @@ def upload(tab, files):
     tab.locator("input[type=file]").set_input_files(payloads)
 
 
-def download(tab, name):
+def download(tab, name, saved_as=None):
     settle(tab)
     expect(button(tab, name)).to_be_visible()
     with tab.expect_download() as started:
         button(tab, name).dispatch_event("click")  # a pointer can miss a button in a panel that is still unfolding
+    assert saved_as in (None, started.value.suggested_filename)
     return Path(started.value.path()).read_bytes()

@@ -13,7 +13,7 @@ from quoth.feedback import Feedback
 from tests.support.commands import serving
 from tests.support.files import EXAMPLES, write
 from tests.support.llm_server import Reply, ScriptedServer
-from tests.web.steps import ask, download, go, press, send, settle, upload
+from tests.web.steps import ask, download, go, narrow, press, send, settle, upload
 
 DATASHEET = (EXAMPLES / "specs" / "x500-datasheet.pdf").read_bytes()
 
@@ -64,8 +64,9 @@ def test_from_a_first_visit_to_an_evaluation(open_tab, home):
         assert not any(b"World Cup" in path.read_bytes() for path in home.glob("catalog.db*"))
 
         go(tab, "Quality")
+        tab.get_by_text("Score the answers too").click()
         press(tab, "Evaluate")
-        expect(tab.get_by_text("Score: 1.00 (ndcg@10)")).to_be_visible()
+        expect(tab.get_by_text("Right passages come first: 1.00 of 1")).to_be_visible()
         expect(tab.get_by_test_id("stVegaLiteChart")).to_have_count(2)
         tab.get_by_text("Test set: 2 questions").click()
         first, second = map(json.loads, download(tab, "JSON Lines").splitlines())
@@ -95,11 +96,7 @@ def test_ranking_tuning_narrowing_and_removing(open_tab, quoth):
         feedback.reject(*conversations.exchanges(chat), f"examples/{row['sources'][0]['source']}")
     with serving() as address:
         tab = open_tab(address)
-        press(tab, "All files")
-        tab.get_by_role("combobox", name="Answer only from").fill("model-comparison")
-        tab.get_by_role("option", name="model-comparison.md").click()
-        expect(tab.get_by_text("Only 1 file")).to_be_visible()
-        tab.locator(".q-welcome").click(force=True)  # which closes the list
+        narrow(tab, "examples/specs/model-comparison.md")
         reply = ask(tab, "How many relay outputs does the X500 have?")
         expect(reply.locator(".q-card:not(:has-text('model-comparison.md'))")).to_have_count(0)
         reply.locator(".q-card").first.click()

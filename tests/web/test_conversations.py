@@ -66,7 +66,7 @@ def test_deleting_leaves_no_text_but_what_is_kept(pump, home, keep_feedback):
     assert not any(b"Zebedee" in path.read_bytes() for path in home.glob("catalog.db*"))
 
 
-def test_a_stopped_answer_keeps_what_was_checked(llm, pump):
+def test_a_stopped_answer_keeps_the_text_so_far(llm, pump):
     llm.say(Reply("The pump is blue [1]. The spare pump", stall=600))
     conversations, stop = Conversations(pump), threading.Event()
     chat = conversations.begin("Pump")
@@ -74,7 +74,8 @@ def test_a_stopped_answer_keeps_what_was_checked(llm, pump):
         if snapshot.draft.endswith("spare pump"):
             threading.Timer(0.2, stop.set).start()  # while the server is silent
     [exchange] = conversations.exchanges(chat).values()
-    assert (exchange.text, exchange.problem) == ("The pump is blue. [1]", "You stopped this answer before its end.")
+    assert (exchange.text, exchange.sentences[-1].verdict) == ("The pump is blue. [1] The spare pump", "unverified")
+    assert exchange.problem == "You stopped this answer before its end."
 
 
 def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
@@ -91,6 +92,7 @@ def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
         questions, problems = read_questions(tmp_path / name)
         assert ([question.answerable for question in questions], problems) == (answerable, [])
         assert questions[0].labels == (Label("docs/a.txt", None, "The pump is blue."),)
+        assert (questions[0].files, bool(questions[2].wrong)) == (("docs/a.txt",), True)
     assert list(csv.reader(io.StringIO(feedback.as_csv())))[-1][:2] == ["'=1+1 pump", "'@SUM(A1)"]
 
 

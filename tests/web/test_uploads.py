@@ -3,6 +3,7 @@ import time
 import pytest
 
 from ingestion import digests, uploads
+from ingestion.parsers import Parsers
 from ingestion.sync import StoppedError
 from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
@@ -98,3 +99,15 @@ def test_what_a_restart_left_is_finished(quoth, docs):
     assert quoth.status()[0].dense_pending == 1
     index(quoth)
     assert found(quoth, "pump", mode="dense") == ["docs/a.txt", "uploads/b.txt"]
+
+
+def test_a_removed_collection_does_not_come_back_with_its_waiting_uploads(quoth, home):
+    index(quoth, ("a.txt", b"The pump is blue."))
+    for name in ("being-read.txt", "waiting.txt"):
+        uploads.receive(quoth.workspace, quoth.name, name, b"The valve is red.")
+    being_read = uploads.waiting(quoth.workspace)[0]
+    quoth.remove_collection()
+    with Parsers(quoth.settings.ingest) as parsers:
+        uploads.read_upload(quoth.workspace, being_read, parsers)
+    index(quoth)
+    assert (quoth.status(), kept(home)) == ([], [])

@@ -1,0 +1,62 @@
+"""Whether an answer is right. Citing the right file is not enough: it must say what the expected answer says."""
+
+from collections.abc import Callable
+from statistics import fmean
+
+from answering.check.facts import facts_in, keys_in
+from core.models.entailment import Entailment
+from core.text.analyzer import document_terms, is_stop_word
+from core.text.matching import squeeze
+from core.text.sentences import sentence_spans
+from eval.answer_cases import Case, Grade, Outcome, Unscored
+
+RIGHT_ANSWER_RATE = "right_answer_rate"
+_ENTAILED = 0.5
+_MOST_WORDS = 0.7  # of the expected answer's
+_SHORT = 3  # terms, up to which a text is a name or a figure, and says nothing that could be entailed
+
+
+def grade(case: Case, load_model: Callable[[], Entailment]) -> Grade:
+    question, answer = case.question, case.answer
+    if not answer.complete:
+        return Grade.FAILED
+    if question.answerable is False:
+        return Grade.RIGHTLY_DECLINED if answer.declined else Grade.WRONG
+    if answer.declined:
+        return Grade.DECLINED if question.answerable or question.wrong else Grade.UNGRADED
+    if question.wrong and squeeze(question.wrong) == squeeze(case.response):
+        return Grade.WRONG
+    if case.references:
+        return Grade.RIGHT if any(says(case, each, load_model) for each in case.references) else Grade.WRONG
+    cited = {citation.passage for citation in answer.cited}
+    return Grade.WRONG if case.targets and not any(cited & each.chunk_ids for each in case.targets) else Grade.UNGRADED
+
+
+def as_score(given: Grade) -> Outcome:
+    return Unscored.NO_REFERENCE if given is Grade.UNGRADED else float(given in (Grade.RIGHT, Grade.RIGHTLY_DECLINED))
+
+
+def says(case: Case, reference: str, load_model: Callable[[], Entailment]) -> bool:
+    """Code compares figures and words. A model is heard where the words differ, or could be in another order."""
+    held, asked = keys_in(case.response), keys_in(case.question.text)
+    if any(fact.key not in held | asked for fact in facts_in(reference, names=False)):
+        return False
+    terms = _terms(reference)
+    news = terms - _terms(case.question.text) or terms
+    share = fmean(term in held or term in _terms(case.response) for term in news) if news else 0
+    if not news:  # such as "No."
+        return squeeze(reference) in map(squeeze, case.claims.split())
+    if len(terms) <= _SHORT and share == 1:
+        return True
+    premises = dict.fromkeys([case.claims, *(case.response[slice(*span)] for span in sentence_spans(case.response))])
+    claim = f"{case.question.text} {reference}" if len(terms) <= _SHORT else reference
+    own, *others = load_model().infer([(f"{case.question.text} {each}", claim) for each in premises])
+    if max(each.entailed for each in (own, *others)) >= _ENTAILED:
+        return True
+    return share >= _MOST_WORDS and own.contradicted < _ENTAILED
+
+
+def _terms(text: str) -> set[str]:
+    return {
+        term for word in text.split() if not is_stop_word(word.strip(".,;:!?")) for term in document_terms(word)[:1]
+    }

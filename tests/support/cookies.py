@@ -1,0 +1,10 @@
+"""The cookie that a browser has after signing in."""
+
+from app.access.sign_in import COOKIE
+from quoth.tokens import Tokens
+
+
+def signed_in(quoth, name):
+    tokens = Tokens(quoth)
+    token_id = next(each.grant.token_id for each in tokens.every() if each.grant.name == name)
+    return {"cookie": f"{COOKIE}={tokens.sign_in(token_id)}"}
