@@ -36,7 +36,8 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
     if not (needs_rows or is_all_there_is or (are_rows and is_about_many and mentions.values)):
         return None
     # Whoever read a few of the rows would answer with one of many, or guess.
-    is_beyond_reading = are_rows and is_about_many and (needs_rows or is_all_there_is)
+    is_a_sheet = is_all_there_is and found.is_of_a_sheet
+    is_beyond_reading = are_rows and is_about_many and (needs_rows or is_a_sheet)
     if author.kind is Writer.QUOTE:
         return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading else None
     doubts = []
@@ -47,7 +48,7 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
         except DoubtError as doubt:
             doubts.append((each, str(doubt)))
     found, reason = doubts[0]
-    return _declined(found, reason or _no_plan(found)) if is_beyond_reading or (is_all_there_is and reason) else None
+    return _declined(found, reason or _no_plan(found)) if is_beyond_reading or (is_a_sheet and reason) else None
 
 
 def _declined(found: Found, reason: str) -> Answer:
@@ -55,7 +56,7 @@ def _declined(found: Found, reason: str) -> Answer:
 
 
 def _no_plan(found: Found) -> str:
-    names = [column.name for column in prompt.shown_columns(found.table, found.mentions).values()]
+    names = dict.fromkeys(column.name[:60] for column in prompt.shown_columns(found.table, found.mentions).values())
     source = found.candidate.passage.source
     return f"Quoth is not sure how to work this out from {source}. Try the names of its columns: {'; '.join(names)}."
 

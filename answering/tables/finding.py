@@ -59,6 +59,11 @@ class Found:
         return self.is_long and self.has_figures
 
     @property
+    def is_of_a_sheet(self) -> bool:
+        """Then there is no text around it that might answer instead."""
+        return self.table.rows[0].place.rows is not None
+
+    @property
     def has_figures(self) -> bool:
         return any(column.type is not Type.TEXT for column in self.table.columns)
 

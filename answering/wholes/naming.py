@@ -14,6 +14,7 @@ from core.catalog.documents import Document
 from core.text.analyzer import document_terms, is_stop_word
 from core.text.paths import Stamp, path_words, stamp_of, stamps_in, without_stamps
 
+_STRAY_WORDS = 1
 _NAMED_SHARE = 0.66  # of the subject's words, which a document's path and title must hold
 
 
@@ -30,7 +31,9 @@ def by_file_name(scope: SearchScope, question: str) -> list[Document]:
 def document_meant(scope: SearchScope, question: str, route: Route, history: Sequence[Turn]) -> Document | None:
     """The one that is named, or else the only one, or the one that was last cited."""
     if named := by_file_name(scope, question):
-        return named[0]
+        rest = subject_of(references.named_files(scope, question)[1], route)
+        own = _terms(f"{path_words(named[0].source)} {named[0].source} {named[0].title}")
+        return named[0] if len(rest - own) <= _STRAY_WORDS else None  # with more, it asks for something in the file
     subject, stamps = subject_of(question, route), stamps_in(question)
     dated = [each for each in scope.documents if all(_has_stamp(each, stamp) for stamp in stamps)]
     if subject or stamps:

@@ -38,8 +38,8 @@ def press(tab, name):
 def show_sidebar(tab):
     """On a phone it is folded away."""
     settle(tab)
-    if tab.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "false":
-        tab.get_by_test_id("stExpandSidebarButton").click()
+    if (unfold := tab.get_by_test_id("stExpandSidebarButton")).is_visible():
+        unfold.click()
 
 
 def narrow(tab, source):
