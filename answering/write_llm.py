@@ -48,7 +48,9 @@ class LLMAuthor:
 
     def agreement(self, messages: Messages) -> float:
         words = re.findall(r"\w+", self.fill_in(messages).lower())
-        return {"yes": math.inf, "no": -math.inf}.get(words[0], 0) if words else 0
+        if words[:1] not in (["yes"], ["no"]):
+            raise LLMError(f"{self.model} answered a question of yes or no with neither. Try again, or another model.")
+        return math.inf if words[0] == "yes" else -math.inf
 
     def write(self, reading: Reading) -> Iterator[Answer]:
         """A server gives no logits. Where the check faults all that it says, the chance is that of the quote."""

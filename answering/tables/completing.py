@@ -6,7 +6,7 @@ from answering.tables import engine
 from answering.tables.cells import Column, Type
 from answering.tables.finding import Found
 from answering.tables.mentions import Mentions, words_of
-from answering.tables.plan import COUNT, DATE_PARTS, Call, Plan, Term, columns_of, is_aggregate, type_of
+from answering.tables.plan import COUNT, DATE_PARTS, Call, DoubtError, Plan, Term, columns_of, is_aggregate, type_of
 from answering.tables.table import Table
 
 _ROWS_OF_A_CATEGORY = 2  # at least, on average
@@ -19,6 +19,9 @@ def completed(plan: Plan, found: Found) -> Plan:
     named = [each for each in mentions.columns if mentions.share_of(each) > 0 and each is not table.label]
     unused = [each for each in named if each not in columns_of(*plan.terms)]
     figures = [each for each in named if each.type is Type.NUMBER and mentions.share_of(each) == 1]
+    plan = _as_rate(plan) if mentions.asks_for_a_rate else plan
+    if plan.groups == (table.label,) and len({table.label.cells[row] for row in rows}) == len(rows) > 2:
+        plan = _ungrouped(plan, figures, mentions)
     if mentions.asks_for_a_share and not plan.groups and not figures:
         is_of_rows = mentions.subject & set(words_of(f"{found.context} {table.label.name}"))
         return replace(plan, shown=(COUNT,)) if is_of_rows else plan
@@ -36,6 +39,32 @@ def completed(plan: Plan, found: Found) -> Plan:
             return replace(plan, shown=(*asked[:_MOST_ADDED], *plan.shown))
         plan = _summed(plan, found)
     return _with_years(plan, table)
+
+
+def _as_rate(plan: Plan) -> Plan:
+    """A change that is asked for in percent."""
+
+    def rate(term: Term) -> Term:
+        if (
+            not isinstance(term, Call)
+            or term.name != "-"
+            or any("%" in each.units.values() for each in columns_of(term))
+        ):
+            return term
+        return Call("*", (Call("/", (term, term.operands[1])), 100.0))
+
+    return replace(plan, shown=tuple(map(rate, plan.shown)), order=None if plan.order is None else rate(plan.order))
+
+
+def _ungrouped(plan: Plan, figures: list[Column], mentions: Mentions) -> Plan:
+    """Each group has one row, so its count says nothing, and neither does an average "per" such a thing."""
+    if plan.order == COUNT:
+        if len(figures) != 1:
+            raise DoubtError
+        return replace(plan, shown=plan.groups, groups=(), order=figures[0])
+    if plan.order is None and mentions.aggregates == ["avg"] and len(plan.filters) == len(plan.row_filters):
+        return replace(plan, shown=plan.shown[1:], groups=())
+    return plan
 
 
 def _words_used(plan: Plan, mentions: Mentions) -> set[str]:

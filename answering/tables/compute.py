@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 
 from answering.answer import Answer, Sentence, Verdict, Writer
 from answering.citing import cite_rows
@@ -12,7 +13,7 @@ from answering.tables.completing import by_sum
 from answering.tables.finding import Found, closest, is_of_a_table, tables_for
 from answering.tables.form import query_form
 from answering.tables.grounding import grounded
-from answering.tables.plan import DoubtError, Plan, is_aggregate
+from answering.tables.plan import DoubtError, Plan, WrongColumnError, is_aggregate
 from answering.tables.sql import read_plan
 from answering.tables.table import Table
 from answering.tables.telling import Telling
@@ -46,9 +47,10 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
         try:
             return _computed(each, _plan(each, author))
         except DoubtError as doubt:
-            doubts.append((each, str(doubt)))
-    found, reason = doubts[0]
-    return _declined(found, reason or _no_plan(found)) if is_beyond_reading or (is_a_sheet and reason) else None
+            doubts.append((each, doubt))
+    found, first = doubts[0]
+    is_lacking = is_a_sheet and (isinstance(first, WrongColumnError) or str(first))
+    return _declined(found, str(first) or _no_plan(found)) if is_beyond_reading or is_lacking else None
 
 
 def _declined(found: Found, reason: str) -> Answer:
@@ -63,9 +65,15 @@ def _no_plan(found: Found) -> str:
 
 def _plan(found: Found, author: Author) -> Plan:
     table, mentions = found.table, found.mentions
-    form = query_form(prompt.shown_columns(table, mentions), mentions, found.context)
-    reply = author.fill_in(prompt.planning(found.name, table, mentions), form)
-    return grounded(read_plan(reply, table), found, author.agreement)
+    form = partial(query_form, prompt.shown_columns(table, mentions), mentions, found.context)
+    reply = author.fill_in(messages := prompt.planning(found.name, table, mentions), form())
+    try:
+        plan = read_plan(reply, table)
+    except DoubtError:
+        if author.kind is not Writer.BUILT_IN or not reply.startswith("SELECT"):
+            raise
+        plan = read_plan(author.fill_in(messages, form(is_plain=True)), table)
+    return grounded(plan, found, author.agreement)
 
 
 def _computed(found: Found, plan: Plan) -> Answer:

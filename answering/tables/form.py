@@ -21,11 +21,11 @@ _MOST_WORDS = 40  # of the question, that a name is looked for in
 _WORD = re.compile(r"[\w&.+#/-]*[\w+#]")
 
 
-def query_form(columns: dict[str, Column], mentions: Mentions, context: str) -> str:
-    """`context` is what names the table."""
+def query_form(columns: dict[str, Column], mentions: Mentions, context: str, *, is_plain: bool = False) -> str:
+    """`context` is what names the table. A plain query has no arithmetic, and only conditions that are spelt out."""
     texts, numbers, dates = (_literally(name for name, each in columns.items() if each.type is own) for own in Type)
     types = [each.type for each in columns.values()]
-    is_reckonable = types.count(Type.NUMBER) > 1
+    is_reckonable = types.count(Type.NUMBER) > 1 and not is_plain
     reckoned = _either(
         numbers,
         *[f"{dates} - {dates}"] * (types.count(Type.DATE) > 1),
@@ -59,12 +59,13 @@ def query_form(columns: dict[str, Column], mentions: Mentions, context: str) -> 
     )
     ranked = _either(numbers, dates)
     extreme = rf"{ranked} = \(SELECT (?:MIN|MAX)\({ranked}\) FROM t(?: WHERE {_run(stated, ' AND ')})?\)"
-    other = _either(stated, implied) if named else _either(stated, implied, extreme)
+    other = stated if is_plain else _either(stated, implied, *[extreme] * (mentions.may_rank and not named))
     constant = _literally(f"{each.value:.15g}" for each in mentions.figures if not mentions.is_year(each))
+    limit = f"(?: LIMIT (?:1|5|{constant})(?: OFFSET [12])?)?"
     query = (
         f"SELECT {shown} FROM t(?: WHERE (?:{stated} (?:AND|OR) ){{0,3}}{other}(?: AND {stated}){{0,3}})?"
         f"(?: GROUP BY {_run(plain, ', ')}(?: HAVING {aggregate}{_COMPARED}{constant})?)?"
-        f"(?: ORDER BY {term}(?: ASC| DESC)?(?: LIMIT (?:1|5|{constant})(?: OFFSET [12])?)?)?;"
+        f"(?: ORDER BY {term} (?:ASC|DESC){limit * mentions.may_rank})?;"
     )
     return _either(_REFUSALS, query)
 

@@ -18,6 +18,7 @@ from answering.tables.plan import (
     Filter,
     Plan,
     Term,
+    WrongColumnError,
     columns_of,
     is_aggregate,
     parts_of,
@@ -27,7 +28,8 @@ from answering.tables.table import Table
 from answering.tables.wording import condition
 from core.models.llm import Messages
 
-_SURE = 1.0  # in the model's logit of Yes less that of No
+# In the model's logit of Yes less that of No.
+_STATED = -1.0
 _ALSO_PLAIN_WORDS = ("one", "once", "first")
 _NAMED = 0.6  # the share of a column's words
 _HOLDS = 2.0
@@ -50,6 +52,9 @@ def _with_stated_filters(plan: Plan, found: Found, agreement: Callable[[Messages
     table, mentions = found.table, found.mentions
     resolved = [(_resolved(each, table), _is_stated(each, mentions)) for each in plan.filters]
     plan = replace(plan, filters=tuple(each for each, _ in resolved))
+    picks = {each for each in plan.filters if each.operator == "in"}
+    if len({each.term for each in picks}) < len(picks):  # "A or B, and A" has decided the question by itself
+        raise DoubtError
     for unstated in (each for each, is_stated in resolved if not is_stated):
         without = replace(plan, filters=tuple(each for each in plan.filters if each is not unstated))
         if _outcome(plan, table) == _outcome(without, table):
@@ -58,10 +63,13 @@ def _with_stated_filters(plan: Plan, found: Found, agreement: Callable[[Messages
         is_a_choice = type_of(unstated.term) is Type.TEXT or set(unstated.values) <= {0, 1}
         if is_a_choice and all(mentions.share_of(each) >= _NAMED for each in columns_of(unstated.term)):
             continue  # "remote staff" are those whose Remote is Y
-        belief = agreement(prompt.comparing(mentions.question, condition(unstated))) if is_a_choice else 0
-        if abs(belief) < _SURE or (belief < 0 and plan.shown == (COUNT,)):  # it stood for a condition that is lacking
+        if not is_a_choice:
             raise DoubtError
-        plan = plan if belief > 0 else without
+        if agreement(prompt.comparing(mentions.question, condition(unstated))) < _STATED:
+            ranked = [] if plan.order is None else columns_of(plan.order)
+            if plan.shown == (COUNT,) or unstated.term in ranked:  # it stood for something that would be lacking
+                raise DoubtError
+            plan = without
     return plan
 
 
@@ -75,7 +83,7 @@ def _require_right_columns(plan: Plan, found: Found, agreement: Callable[[Messag
     if len(figures) < 2 or not all(map(mentions.words_for, figures)):  # else it goes from one year to another
         unnamed = (each for each in figures if mentions.share_of(each) < _NAMED)
         if any(agreement(prompt.measuring(question, columns, each)) < _HOLDS for each in unnamed):
-            raise DoubtError
+            raise WrongColumnError
     if plan.shown == (COUNT,):
         if not mentions.may_count_rows(f"{found.context} {table.label.name}"):
             raise DoubtError

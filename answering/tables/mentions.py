@@ -24,6 +24,11 @@ _COUNTING = re.compile(r"\b(?:how many|how often|number of|count)\b", re.IGNOREC
 _EACH_PERIOD = re.compile(
     r"\b(?:per|by|each|every|which|what|\w+est) (year|quarter|month|weekday|day of the week)\b|\b(quarter|month)ly\b"
 )
+_RANKING = re.compile(
+    r"\b(?:\w+est|most|least|best|worst|more|less|or|top|bottom|first|last|max\w*|min\w*|peak|record|lead\w*|win\w*|won"
+    r"|rank\w*|sort\w*|order\w* by|recent\w*|current\w*|main|number one)\b",
+    re.IGNORECASE,
+)
 _A_TIME = re.compile(r"\b(?:after|before|since|until) (\d{4})\b", re.IGNORECASE)
 _RANKS = re.compile(r"\b(?:top|bottom|first|last|the|which) \w+", re.IGNORECASE)
 _SHARE = r"\bwhat(?:'s| is| was)?(?: the)? (?:%|per ?cent(?:age)?|share|proportion|fraction) of\b"
@@ -111,6 +116,9 @@ class Mentions:
         years = {each: set(map(int, _YEAR.findall(each.name))) for each in fits}
         if any(own & self.years for own in years.values()):
             outdone |= {each for each, own in years.items() if own and not own & self.years}
+        ends = [each for each, own in years.items() if len(own) == 1 and own < self.years]
+        if len({re.sub(r"\d", "", each.name) for each in ends}) < len(ends):  # a change can be worked out from these
+            outdone -= set(ends)
         return [each for each in self._table.columns if each not in outdone]
 
     @cached_property
@@ -131,6 +139,11 @@ class Mentions:
     def aggregates(self) -> list[str]:
         """Where it calls a calculation by its name, a plan must have one of these."""
         return next((names for words, names in _AGGREGATES.items() if self._asks_for(words)), [])
+
+    @property
+    def may_rank(self) -> bool:
+        """English marks a ranking: by a superlative, a comparison or a word for an end."""
+        return bool(_RANKING.search(self.question)) or not self.question.isascii()
 
     @property
     def asks_who(self) -> bool:

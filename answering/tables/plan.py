@@ -14,6 +14,10 @@ class DoubtError(Exception):
     """The plan may not be what was asked for. The message, if any, is for the person who asked."""
 
 
+class WrongColumnError(DoubtError):
+    """The plan's column holds something else than what was asked for."""
+
+
 @dataclass(frozen=True)
 class Call:
     name: str  # an aggregate, a part of a date, `days` between two dates, `abs`, or one of + - * /

@@ -68,6 +68,12 @@ def test_a_total_says_what_was_done_and_left_out_and_cites_its_rows(orders):
         ("Which orders have a quantity over 4?", "SELECT quantity FROM t WHERE quantity > 4;", ": A2 (5); A6 (9)."),
         ("How many orders came after 2023?", "SELECT COUNT(*) FROM t WHERE YEAR(placed) > 2023;", ": 3."),
         ("total quantity by region", "SELECT region, SUM(quantity) FROM t GROUP BY region;", "North (12); South (12)"),
+        (
+            "Which order had the most quantity?",
+            "SELECT order FROM t GROUP BY order ORDER BY COUNT(*) DESC LIMIT 1;",
+            "A6 (9)",
+        ),
+        ("average quantity per order", "SELECT order, AVG(quantity) FROM t GROUP BY order;", "over the 6 rows: 4."),
         ("quantity by customer", "SELECT customer, quantity FROM t;", "Acme (7); Birch (14); Corvid (3)"),
         ("How much did Acme spend?", "SELECT amount FROM t WHERE customer = 'Acme';", ": $1,400.5"),
         (
