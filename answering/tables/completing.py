@@ -20,6 +20,9 @@ def completed(plan: Plan, found: Found) -> Plan:
     unused = [each for each in named if each not in columns_of(*plan.terms)]
     figures = [each for each in named if each.type is Type.NUMBER and mentions.share_of(each) == 1]
     plan = _as_rate(plan) if mentions.asks_for_a_rate else plan
+    last = plan.shown[-1] if plan.groups and plan.order is None and mentions.asks_which else None
+    if isinstance(last, Call) and last.name in ("min", "max"):  # one of the groups is asked for
+        plan = replace(plan, order=last, descending=last.name == "max", limit=1)
     if plan.groups == (table.label,) and len({table.label.cells[row] for row in rows}) == len(rows) > 2:
         plan = _ungrouped(plan, figures, mentions)
     if mentions.asks_for_a_share and not plan.groups and not figures:

@@ -31,7 +31,7 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
         return None
     found, mentions = tables[0], tables[0].mentions
     are_rows = found.has_figures and is_of_a_table(best[0])
-    is_all_there_is = found.is_data and all(map(is_of_a_table, best))
+    is_all_there_is = found.is_data and all(map(is_of_a_table, best[: 1 if found.is_of_a_sheet else 2]))
     needs_rows = is_asked or (are_rows and bool(mentions.aggregates))
     is_about_many = not found.names_one_row and bool(needs_rows or mentions.values or mentions.asks_how_much)
     if not (needs_rows or is_all_there_is or (are_rows and is_about_many and mentions.values)):

@@ -55,8 +55,8 @@ class Found:
 
     @property
     def is_data(self) -> bool:
-        """It is long, and has figures or dates. A table of prose, such as error codes, is read like other text."""
-        return self.is_long and self.has_figures
+        """It is long or a sheet, and has figures or dates. A table of prose is read like other text."""
+        return (self.is_long or self.is_of_a_sheet) and self.has_figures
 
     @property
     def is_of_a_sheet(self) -> bool:

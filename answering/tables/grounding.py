@@ -31,8 +31,8 @@ from core.models.llm import Messages
 # In the model's logit of Yes less that of No.
 _STATED = -1.0
 _ALSO_PLAIN_WORDS = ("one", "once", "first")
-_NAMED = 0.6  # the share of a column's words
-_HOLDS = 2.0
+_NAMED, _HALF_NAMED = 0.6, 0.5  # the share of a column's words
+_HOLDS = 1.0
 _FAR_FROM_ENOUGH = -9.0
 _DAY = timedelta(1)
 
@@ -81,7 +81,7 @@ def _require_right_columns(plan: Plan, found: Found, agreement: Callable[[Messag
     worked += [] if any(type_of(term) is Type.NUMBER for term in worked) else plan.shown[:1]
     figures = [each for each in columns_of(*worked) if each.type is Type.NUMBER and each is not table.label]
     if len(figures) < 2 or not all(map(mentions.words_for, figures)):  # else it goes from one year to another
-        unnamed = (each for each in figures if mentions.share_of(each) < _NAMED)
+        unnamed = (each for each in figures if mentions.share_of(each) < _HALF_NAMED)
         if any(agreement(prompt.measuring(question, columns, each)) < _HOLDS for each in unnamed):
             raise WrongColumnError
     if plan.shown == (COUNT,):

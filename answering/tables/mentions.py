@@ -39,9 +39,9 @@ _AGGREGATES = {
     rf"\b(?:total|sum|add up|combined|altogether)\b|{_SHARE}": ["sum", "count"],
 }
 _OPEN_ENDS = {
-    ">": r"\b(?:after|later than)\b",
+    ">": r"\b(?:after|(?:later|newer|younger) than)\b",
     ">=": r"\b(?:since|from|starting|onwards?|or later|or after)\b",
-    "<": r"\b(?:before|prior to|earlier than)\b",
+    "<": r"\b(?:before|prior to|(?:earlier|older) than)\b",
     "<=": r"\b(?:until|till|through|up to|by|or earlier|or before)\b",
 }
 _STEM = 4  # letters that all forms of a word are taken to share
@@ -148,6 +148,10 @@ class Mentions:
     @property
     def asks_who(self) -> bool:
         return bool(re.match(r"who\b", self.question, re.IGNORECASE))
+
+    @property
+    def asks_which(self) -> bool:
+        return bool(re.match(r"(?:which|who)\b", self.question, re.IGNORECASE))
 
     @property
     def asks_how_much(self) -> bool:
