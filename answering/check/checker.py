@@ -37,18 +37,20 @@ class Checker:
             self._checked[statement] = self._check(statement)
         return self._checked[statement]
 
-    def examine(self, statement: Statement) -> Findings | None:
-        """None for what makes no claim about the documents."""
+    def examine(self, statement: Statement, *, in_full: bool = True) -> Findings | None:
+        """None for what makes no claim about the documents. Unless `in_full`, the model is asked only if need be."""
         if not statement.is_claim or statement.is_refusal:
             return None
         marked = {passage.id for number, passage in enumerate(self._passages, 1) if number in statement.marks}
         findings = self._examiner.examine(statement.claim, marked)
         if findings is None or findings.is_verbatim or findings.reports_a_gap:
             return findings
+        if not in_full and decide(findings)[0] is Verdict.SUPPORTED:
+            return findings
         return findings.judged(self._model(findings.evidence.premise, findings.claim))
 
     def _check(self, statement: Statement) -> Backed:
-        findings = self.examine(statement)
+        findings = self.examine(statement, in_full=False)
         if findings is None:
             return Backed(Sentence(text=statement.text, gap=statement.gap))
         verdict, reason = decide(findings)

@@ -46,8 +46,11 @@ def decide(findings: Findings, fits: Sequence[Fit] = ()) -> tuple[Verdict, str]:
     if findings.reports_a_gap:
         return Verdict.UNVERIFIED, ""
     fault, heard = _fault(findings), findings.scores.keys()
-    fit = next((fit for fit in fits or stored_fits() if all(risk.weights.keys() <= heard for risk in fit)), None)
-    is_confirmed = fit and all(risk.chance(findings) < risk.supported_below for risk in fit)
+    usable = [fit for fit in fits or stored_fits() if all(risk.weights.keys() <= heard for risk in fit)]
+    fit = next(iter(usable), None)
+    # What is confirmed without the built-in model stays so, which spares asking it.
+    confirming = (each for each in usable if each is fit or "judged" not in each.distorted.weights)
+    is_confirmed = any(all(risk.chance(findings) < risk.supported_below for risk in each) for each in confirming)
     if is_confirmed and findings.is_faultless:
         return Verdict.SUPPORTED, ""
     if fault and (findings.altered or not is_confirmed):
