@@ -19,7 +19,7 @@ from core.config import override
 from quoth import Answer, Quoth, Turn, Writer
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
-_COLLECTIONS = ("helpdesk", "office", "reports")
+COLLECTIONS = ("helpdesk", "office", "reports")
 _MOST_WORDS = {"how-to": 450}  # 150 for other kinds; a pasted page can pass by luck
 # Against a right answer. A written sentence convinces more than a quote does.
 _COST_OF_WRONG = {Writer.BUILT_IN: 1.5, Writer.QUOTE: 1.0}
@@ -69,7 +69,7 @@ def ask(quoth: Quoth, documents: Path, questions: list[dict[str, Any]], **settin
 
 
 def everyday(quoth: Quoth, data: Path, split: str, **settings: Any) -> Iterator[Outcome]:
-    for name in _COLLECTIONS:
+    for name in COLLECTIONS:
         questions = [row for row in read_rows(data / "everyday" / name / "questions.jsonl") if row["split"] == split]
         yield from ask(quoth.collection(name), data / "everyday" / name / "docs", questions, **settings)
 
@@ -134,7 +134,7 @@ def timing(_: Quoth, data: Path) -> None:
     with open_quoth() as opened:
         for writer, setting in _WRITERS.items():
             firsts, lasts = [], []
-            for name in _COLLECTIONS:
+            for name in COLLECTIONS:
                 quoth = opened.collection(name)
                 quoth.settings = override(quoth.settings, {"answer": {"writer": setting}})
                 quoth.ingest(data / "everyday" / name / "docs")
