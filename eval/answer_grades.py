@@ -1,9 +1,10 @@
 """Whether an answer is right. Citing the right file is not enough: it must say what the expected answer says."""
 
 from collections.abc import Callable
-from statistics import fmean
 
 from answering.check.facts import facts_in, keys_in
+from answering.check.figures import figures_in
+from answering.units import word_count
 from core.models.entailment import Entailment
 from core.text.analyzer import document_terms, is_stop_word
 from core.text.matching import squeeze
@@ -12,8 +13,8 @@ from eval.answer_cases import Case, Grade, Outcome, Unscored
 
 RIGHT_ANSWER_RATE = "right_answer_rate"
 _ENTAILED = 0.5
-_MOST_WORDS = 0.7  # of the expected answer's
-_SHORT = 3  # terms, up to which a text is a name or a figure, and says nothing that could be entailed
+_MOST_WORDS = 0.5  # of the expected answer's
+_SHORT = 3  # words, up to which a text is a name or a figure, and says nothing that could be entailed
 
 
 def grade(case: Case, load_model: Callable[[], Entailment]) -> Grade:
@@ -37,23 +38,23 @@ def as_score(given: Grade) -> Outcome:
 
 
 def says(case: Case, reference: str, load_model: Callable[[], Entailment]) -> bool:
-    """Code compares figures and words. A model is heard where the words differ, or could be in another order."""
-    held, asked = keys_in(case.response), keys_in(case.question.text)
-    if any(fact.key not in held | asked for fact in facts_in(reference, names=False)):
+    """Code compares figures and words. A model is heard on a whole sentence, which could say the opposite in them."""
+    known = f"{case.response}\n{case.question.text}"
+    keys, stated = keys_in(known), figures_in(known)
+    codes = (fact.key for fact in facts_in(reference, names=False) if not fact.is_figure)
+    figures = figures_in(reference)
+    if not keys.issuperset(codes) or not all(any(map(each.agrees_with, stated)) for each in figures):
         return False
     terms = _terms(reference)
-    news = terms - _terms(case.question.text) or terms
-    share = fmean(term in held or term in _terms(case.response) for term in news) if news else 0
-    if not news:  # such as "No."
+    if not (news := terms - _terms(case.question.text) or terms):  # such as "No."
         return squeeze(reference) in map(squeeze, case.claims.split())
-    if len(terms) <= _SHORT and share == 1:
-        return True
+    share = len(news & (keys_in(case.response) | _terms(case.response))) / len(news)
+    if word_count(reference) <= _SHORT:
+        return share == 1 or bool(figures)
     premises = dict.fromkeys([case.claims, *(case.response[slice(*span)] for span in sentence_spans(case.response))])
-    claim = f"{case.question.text} {reference}" if len(terms) <= _SHORT else reference
-    own, *others = load_model().infer([(f"{case.question.text} {each}", claim) for each in premises])
-    if max(each.entailed for each in (own, *others)) >= _ENTAILED:
-        return True
-    return share >= _MOST_WORDS and own.contradicted < _ENTAILED
+    own, *others = load_model().infer([(each, reference) for each in premises])
+    is_entailed = max(each.entailed for each in (own, *others)) >= _ENTAILED
+    return is_entailed or (share >= _MOST_WORDS and own.contradicted < _ENTAILED)
 
 
 def _terms(text: str) -> set[str]:

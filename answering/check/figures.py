@@ -60,7 +60,8 @@ class Figure:
         is_rounded = self.step > source.step and abs(source.value - self.value) <= min(
             self.step / 2, abs(self.value) / 20
         )
-        return self.value == source.value or (is_rounded and (bool(self.unit) or self.step != 10))
+        is_a_year = not self.unit and (self.step == 10 or (self.text.isdigit() and 1800 <= self.value <= 2200))
+        return self.value == source.value or (is_rounded and not is_a_year)
 
     def is_like(self, other: "Figure") -> bool:
         """Whether one could be mistaken for the other."""

@@ -20,6 +20,7 @@ from quoth.tokens import Role
 from retrieval.search import LONGEST_QUESTION
 
 _REFRESH_SECONDS = 0.1
+_FETCH_POLL_SECONDS = 3
 
 
 def page() -> None:
@@ -122,7 +123,12 @@ def _composer(visit: Visit, sources: list[str], running: list[Task]) -> None:
                 file_filter.draw(visit, sources)
             if running:
                 st.button("Stop", "stop", icon=":material/stop_circle:", type="tertiary", on_click=running[0].stop.set)
-            show(html('<p class="q-quiet q-writer">{}</p>', describe_writer(visit.quoth)))
+            is_coming = visit.quoth.settings.writes_built_in and visit.quoth.workspace.built_in().absence
+            st.fragment(_show_writer, run_every=_FETCH_POLL_SECONDS if is_coming else None)(visit)
+
+
+def _show_writer(visit: Visit) -> None:
+    show(html('<p class="q-quiet q-writer">{}</p>', describe_writer(visit.quoth)))
 
 
 def _ask(visit: Visit, question: str, files: list[str] | None = None) -> None:

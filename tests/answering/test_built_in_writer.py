@@ -79,7 +79,7 @@ def test_a_stop_frees_the_model_for_the_next_question(scripted, examples):
         assert model is scripted
 
 
-def test_a_stopped_draft_is_not_stored_as_an_answer(scripted, quoth, docs):
+def test_a_stopped_draft_is_kept_as_unverified(scripted, quoth, docs):
     quoth.ingest(write(docs, {"a.txt": "The pump is blue."}))
     conversations, stop = Conversations(quoth), threading.Event()
     scripted.reply = lambda prompt: (piece for piece in ("It is pink. ", "") if piece or stop.wait())
@@ -88,7 +88,7 @@ def test_a_stopped_draft_is_not_stored_as_an_answer(scripted, quoth, docs):
         if answer.draft:
             stop.set()
     [stored] = conversations.exchanges(chat).values()
-    assert (stored.text, stored.complete, stored.closest[0].text) == ("", False, "The pump is blue.")
+    assert (stored.text, stored.sentences[0].verdict, stored.complete) == ("It is pink.", "unverified", False)
 
 
 @pytest.mark.parametrize("message", ["Hi!", "thanks, that worked", "Thank you so much", "ok thanks, bye", "Danke!"])

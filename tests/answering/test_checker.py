@@ -32,7 +32,7 @@ def check(llm, open_quoth, docs):
 def test_true_sentences_are_supported_by_their_exact_words(check):
     for reply, words in [
         ("Dogs are not allowed on the upper deck [1].", "Dogs are not allowed on the upper deck."),
-        ("A ticket costs 1200 dollars a year [1].", "A ticket costs $1,200 a year."),
+        ("A ticket costs $1200 a year [1].", "A ticket costs $1,200 a year."),
         ("According to passage 1, Ulstein built the ship in 1998.", "The ship was built in March 1998 by Ulstein."),
     ]:
         sentence = check(reply)

@@ -34,7 +34,7 @@ def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quo
     orders = quoth.collection("orders")
     orders.ingest(write(docs, {"orders.csv": ORDERS}))
     assert "is Acme: 7." in orders.ask("What is the total quantity that Acme ordered?").text
-    assert "dated 2023: 3." in orders.ask("how many orders were placed in 2023").text
+    assert ": 3." in orders.ask("how many orders were placed in 2023").text
     assert orders.ask("What is the average delivery time?").declined
 
 

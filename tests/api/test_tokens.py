@@ -85,7 +85,9 @@ def test_knowing_an_id_gives_nothing_of_someone_elses(stored):
     own, other = Conversations(stored), Conversations(stored, 1)
     [conversation], [rating] = own.every(), Feedback(stored).every()
     assert (other.find(conversation.id), other.exchanges(conversation.id)) == (None, {})
-    list(other.ask(conversation.id, "Who won the World Cup?"))
+    with pytest.raises(QuothError, match="has been deleted"):
+        other.ask(conversation.id, "Who won the World Cup?")
+    assert not list(other.answer(conversation.id, *own.exchange_ids(conversation.id)))
     other.rename(conversation.id, "Mine")
     other.delete(conversation.id)
     Feedback(stored.collection("other")).withdraw(rating.id)

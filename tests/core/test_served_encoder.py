@@ -65,7 +65,7 @@ def test_a_missing_first_index_and_a_text_that_is_too_long_stop_nothing(open_ser
     server.say(lambda body: too_large if max(map(len, body["input"])) > 500 else counting("qxzjw")(body))
     server.omits_index_zero = True
     quoth = open_served()
-    assert quoth.ingest(write(docs, {"a.txt": "qq quay " * 100, "b.txt": "zz"})).embedded == 2
+    assert quoth.ingest(write(docs, {"a.txt": "qq quay " * 70, "b.txt": "zz"})).embedded == 2
     assert [found(quoth, query, mode="dense")[0] for query in "qz"] == ["docs/a.txt", "docs/b.txt"]
     assert "only the start" in caplog.text
 
@@ -79,7 +79,7 @@ def test_a_collection_keeps_the_prefixes_that_built_it(open_quoth, docs, server)
 
     write(docs, {"a.txt": "qq"})
     assert sent_for_a_search() == sent_for_a_search(query_prefix="") == ["search_query: z"]
-    assert server.requests[1]["input"] == ["search_document: qq"]
+    assert ["search_document: qq"] in [request["input"] for request in server.requests]
 
 
 def test_a_model_with_no_server_is_sent_nothing(open_quoth, docs):

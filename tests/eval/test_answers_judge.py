@@ -174,7 +174,7 @@ def test_a_judge_that_is_down_gets_one_line(evaluate, judge):
 def test_a_judge_that_goes_down_later_costs_no_answers(evaluate, judge):
     judge.say(after_trial(Reply("The key sesame has expired", status=401)))
     result, (outage,) = evaluate(judge={"api_key": "sesame"})
-    assert "The key … has expired" in outage
+    assert "The key *** has expired" in outage
     assert [result.unscored[metric]["judge down"] for metric in METRICS] == [1] * 5
     assert "cover" in result.scores[DEFAULT][result.headline]
 

@@ -156,8 +156,8 @@ def test_cross_validation_does_not_reward_luck():
 
 def test_tuning_replays_the_real_search_and_saves_what_is_better(quoth):
     quoth.ingest(EXAMPLES)
-    quoth.save_tuned("search", {"alpha": 0.0, "rerank": False})
-    dataset = load_dataset(quoth, EXAMPLES / "questions.jsonl", limit=20)
+    quoth.save_tuned("search", {"alpha": 0.0, "rerank": False, "candidates": 1})
+    dataset = load_dataset(quoth, EXAMPLES / "questions.jsonl")
 
     def real_score():
         scores = evaluate_retrieval(dataset)[0].scores["default"]["ndcg@10"].values()
@@ -186,8 +186,8 @@ def test_tuning_needs_enough_questions(beir, quoth):
 
 def test_the_tune_command_plots_and_saves_nothing_unasked(quoth, tmp_path):
     quoth.ingest(EXAMPLES)
-    quoth.save_tuned("search", {"alpha": 0.0, "rerank": False})
-    found = run_json("tune", EXAMPLES / "questions.jsonl", "--limit", 14, "--out", tmp_path)
+    quoth.save_tuned("search", {"alpha": 0.0, "rerank": False, "candidates": 1})
+    found = run_json("tune", EXAMPLES / "questions.jsonl", "--out", tmp_path)
     assert (found["better"], found["applied"], quoth.search_settings().alpha) == (True, False, 0)
     assert (tmp_path / "tuning.html").read_text().count("<polyline") == len(found["curves"])
 

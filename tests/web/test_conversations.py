@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import sqlite3
 import threading
 from contextlib import closing
@@ -83,6 +84,7 @@ def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
     for question in ("What colour is the pump?", "Who won the World Cup?", "=1+1 pump", "Is it loud?"):
         ids[question] = ask(pump, question, files=["docs/a.txt"])[1]
     feedback.reject(ids["What colour is the pump?"])
+    assert json.loads(feedback.as_json_lines())["wrong_answer"] == "The pump is blue."
     feedback.approve(ids["What colour is the pump?"])  # the later rating stands
     feedback.approve(ids["Who won the World Cup?"])
     feedback.reject(ids["=1+1 pump"], "docs/a.txt", answer="@SUM(A1)")
@@ -92,7 +94,7 @@ def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
         questions, problems = read_questions(tmp_path / name)
         assert ([question.answerable for question in questions], problems) == (answerable, [])
         assert questions[0].labels == (Label("docs/a.txt", None, "The pump is blue."),)
-        assert (questions[0].files, bool(questions[2].wrong)) == (("docs/a.txt",), True)
+        assert questions[0].files == ("docs/a.txt",)
     assert list(csv.reader(io.StringIO(feedback.as_csv())))[-1][:2] == ["'=1+1 pump", "'@SUM(A1)"]
 
 
