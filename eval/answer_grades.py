@@ -45,6 +45,11 @@ def says(case: Case, reference: str, load_model: Callable[[], Entailment]) -> bo
     figures = figures_in(reference)
     if not keys.issuperset(codes) or not all(any(map(each.agrees_with, stated)) for each in figures):
         return False
+    own_figures = figures_in(case.claims)
+    for figure in figures:  # the quote may hold the right figure beside the one that the writer picked
+        rivals = [each for each in own_figures if figure.unit and each.is_like(figure)]
+        if rivals and not any(map(figure.agrees_with, rivals)):
+            return False
     terms = _terms(reference)
     if not (news := terms - _terms(case.question.text) or terms):  # such as "No."
         return squeeze(reference) in map(squeeze, case.claims.split())

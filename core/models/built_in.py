@@ -23,7 +23,6 @@ from core.system import free_memory, require_space, run_child
 _CONVERTED_SHARE = 0.36  # of the download's size
 _MEMORY_A_BYTE = 1.5  # of the converted model, to convert it or to run it
 _RETRY_SECONDS = 300
-_STARTING = "starting"
 
 log = logging.getLogger("quoth")
 
@@ -38,7 +37,7 @@ class BuiltIn:
         self._model: LanguageModel | None = None
         self._preparing = threading.Lock()
         self._background: threading.Thread | None = None  # with one, questions do not wait for a download
-        self._doing = _STARTING
+        self._doing = "starting"
         self._failure, self._failed_at = "", -math.inf
         self._queue: deque[object] = deque()
         self._queue_moved = threading.Condition()
@@ -99,9 +98,7 @@ class BuiltIn:
 
     @property
     def _is_fetching(self) -> bool:
-        """A model that is on the disk is only being verified, which a question can wait for."""
-        is_verifying = self._doing == _STARTING and any(self._shelf.glob("converted*"))
-        return bool(self._background) and not self._folder and not is_verifying
+        return bool(self._background) and not self._folder
 
     @property
     def _may_try(self) -> bool:

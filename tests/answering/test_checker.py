@@ -29,13 +29,14 @@ def check(llm, open_quoth, docs):
     return first_sentence
 
 
-def test_true_sentences_are_supported_by_their_exact_words(check):
+def test_true_sentences_are_supported_by_their_exact_words(check, scripted):
+    scripted.logit = lambda prompt: 12
     for reply, words in [
         ("Dogs are not allowed on the upper deck [1].", "Dogs are not allowed on the upper deck."),
-        ("A ticket costs $1200 a year [1].", "A ticket costs $1,200 a year."),
+        ("A yearly ticket costs $1200 [1].", "A ticket costs $1,200 a year."),
         ("According to passage 1, Ulstein built the ship in 1998.", "The ship was built in March 1998 by Ulstein."),
     ]:
-        sentence = check(reply)
+        sentence = check(reply, check="full")
         assert (sentence.verdict, [quote.text for quote in sentence.quotes]) == ("supported", [words])
 
 
