@@ -120,3 +120,10 @@ def test_the_environments_key_goes_only_where_the_environment_points(monkeypatch
     assert endpoint(LLMSettings(base_url="http://127.0.0.1:1/v1", api_key="own"))[1] == "own"
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
     assert endpoint(LLMSettings()) == ("http://127.0.0.1:2/v1", "ambient")
+
+
+def test_a_reply_ends_where_the_model_goes_on_with_the_prompt(llm, quoth, docs):
+    quoth.ingest(write(docs, {"a.txt": "The pump is blue."}))
+    llm.say(Reply("The pump is blue. [1]\n\n<passage>\n[2] a.txt\nThe pump is", finish_reason="length"))
+    answer = quoth.ask("What colour is the pump?")
+    assert (answer.text, answer.complete) == ("The pump is blue. [1]", True)

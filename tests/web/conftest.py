@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 _QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
-_PATIENCE = int(__import__("os").environ.get("P", 90_000))  # milliseconds
+_PATIENCE = 90_000  # milliseconds
 
 
 @pytest.fixture
