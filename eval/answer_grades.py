@@ -1,5 +1,6 @@
 """Whether an answer is right. Citing the right file is not enough: it must say what the expected answer says."""
 
+import re
 from collections.abc import Callable
 
 from answering.check.facts import facts_in, keys_in
@@ -39,6 +40,8 @@ def as_score(given: Grade) -> Outcome:
 
 def says(case: Case, reference: str, load_model: Callable[[], Entailment]) -> bool:
     """Code compares figures and words. A model is heard on a whole sentence, which could say the opposite in them."""
+    if re.search(rf"(?<![\w.,-]){re.escape(reference.strip(' .'))}(?!\w|[.,]\d)", case.claims, re.IGNORECASE):
+        return True
     known = f"{case.response}\n{case.question.text}"
     keys, stated = keys_in(known), figures_in(known)
     codes = (fact.key for fact in facts_in(reference, names=False) if not fact.is_figure)
