@@ -95,7 +95,7 @@ def _offer_actions(visit: Visit, ratings: list[Rating], running: bool) -> None:
         with_judge = st.checkbox(
             "Let the built-in model judge them",
             disabled=not with_answers,
-            help="Adds Ragas's judged metrics, which can take minutes a question.",
+            help="Adds Ragas's judged metrics, at over a minute a question.",
         )
     unready = running or not (sourced or with_answers)
     if buttons.button("Evaluate", icon=":material/fact_check:", type="primary", disabled=unready):
