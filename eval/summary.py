@@ -37,6 +37,11 @@ class Summary:
         counts = ", ".join(f"{count} {grade}" for grade, count in self.grades.items() if count or grade in always)
         return f"Of {counted(len(self.run.questions), 'question')}: {counts}." if counts else ""
 
+    @property
+    def missed(self) -> list[dict[str, Any]]:
+        """The wrong ones first."""
+        return self.graded(Grade.WRONG) + self.graded(Grade.DECLINED, Grade.FAILED)
+
     def graded(self, *grades: str) -> list[dict[str, Any]]:
         return [{"id": key, **each} for key, each in self.run.questions.items() if each.get("grade") in grades]
 

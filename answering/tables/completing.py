@@ -6,7 +6,7 @@ from answering.tables import engine
 from answering.tables.cells import Column, Type
 from answering.tables.finding import Found
 from answering.tables.mentions import Mentions, words_of
-from answering.tables.plan import COUNT, DATE_PARTS, Call, DoubtError, Plan, Term, columns_of, is_aggregate, type_of
+from answering.tables.plan import COUNT, DATE_PARTS, Call, DoubtError, Plan, Term, columns_of, type_of
 from answering.tables.table import Table
 
 _ROWS_OF_A_CATEGORY = 2  # at least, on average
@@ -36,7 +36,7 @@ def completed(plan: Plan, found: Found) -> Plan:
     compared = [each for each in plan.filters if each.operator == "in" and len(each.words) > 1]
     if any(each.term in plan.groups or len(each.words) == len(rows) for each in compared):
         return replace(plan, limit=None)  # a comparison shows both sides
-    if not plan.groups and not any(map(is_aggregate, plan.shown)):
+    if plan.lists_rows:
         if len(rows) == 1:
             asked = [each for each in unused if not mentions.words_for(each) <= _words_used(plan, mentions)]
             return replace(plan, shown=(*asked[:_MOST_ADDED], *plan.shown))
@@ -132,7 +132,7 @@ def by_sum(plan: Plan, table: Table) -> Plan | None:
 
 def with_details(plan: Plan, table: Table) -> Plan:
     """A row is shown under its name, and with the figures that it was picked by."""
-    if plan.groups or any(map(is_aggregate, plan.shown)):
+    if not plan.lists_rows:
         return plan
     compared = [each.term for each in plan.filters if each.operator[0] in "<>"]
     compared += [] if plan.order is None else [plan.order]

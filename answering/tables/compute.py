@@ -13,7 +13,7 @@ from answering.tables.completing import by_sum
 from answering.tables.finding import Found, closest, is_of_a_table, tables_for
 from answering.tables.form import query_form
 from answering.tables.grounding import grounded
-from answering.tables.plan import DoubtError, Plan, WrongColumnError, is_aggregate
+from answering.tables.plan import DoubtError, Plan, WrongColumnError
 from answering.tables.sql import read_plan
 from answering.tables.table import Table
 from answering.tables.telling import Telling
@@ -81,8 +81,7 @@ def _computed(found: Found, plan: Plan) -> Answer:
     result = engine.run(plan, table, _taking_part(plan, table))
     if not result.rows and plan.row_filters:
         _require_known_period(plan, table)
-    is_listed = not plan.groups and not any(map(is_aggregate, plan.shown))
-    rows = [line.row for line in result.lines] if is_listed else result.rows
+    rows = [line.row for line in result.lines] if plan.lists_rows else result.rows
     first, *texts = Telling(plan, table, result).sentences(with_shares=found.mentions.asks_for_a_share)
     if other := by_sum(plan, table):
         texts[:0] = Telling(other, table, engine.run(other, table, table.data)).sentences()[:1]

@@ -47,8 +47,7 @@ def run(plan: Plan, table: Table, rows: Sequence[int]) -> Result:
     source = f"FROM t WHERE {query.conditions(plan.row_filters)}"
     order = "NULL" if plan.order is None else query.term(plan.order)
     ranking = f"{order} {'DESC' if plan.descending else 'ASC'} NULLS LAST"
-    is_grouped = plan.groups or any(map(is_aggregate, plan.shown))
-    shown = ", ".join(["MIN(row)" if is_grouped else "row", *map(query.term, plan.shown)])
+    shown = ", ".join(["row" if plan.lists_rows else "MIN(row)", *map(query.term, plan.shown)])
     lines = f"SELECT RANK() OVER (ORDER BY {ranking}) AS place, {order} AS key, {shown} {source}"
     if plan.groups:
         keys = list(map(query.term, plan.groups))

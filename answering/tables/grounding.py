@@ -61,10 +61,10 @@ def _with_stated_filters(plan: Plan, found: Found, agreement: Callable[[Messages
             plan = without
             continue
         is_a_choice = type_of(unstated.term) is Type.TEXT or set(unstated.values) <= {0, 1}
-        if is_a_choice and all(mentions.share_of(each) >= _NAMED for each in columns_of(unstated.term)):
-            continue  # "remote staff" are those whose Remote is Y
         if not is_a_choice:
             raise DoubtError
+        if all(mentions.share_of(each) >= _NAMED for each in columns_of(unstated.term)):
+            continue  # "remote staff" are those whose Remote is Y
         if agreement(prompt.comparing(mentions.question, condition(unstated))) < _STATED:
             ranked = [] if plan.order is None else columns_of(plan.order)
             if plan.shown == (COUNT,) or unstated.term in ranked:  # it stood for something that would be lacking

@@ -57,6 +57,11 @@ class Plan:
         return [*self.shown, *self.groups, *ordered, *(each.term for each in self.filters)]
 
     @property
+    def lists_rows(self) -> bool:
+        """As opposed to groups, or a figure over many rows."""
+        return not self.groups and not any(map(is_aggregate, self.shown))
+
+    @property
     def row_filters(self) -> list[Filter]:
         return [each for each in self.filters if not is_aggregate(each.term)]
 

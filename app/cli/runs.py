@@ -82,7 +82,7 @@ def list_runs(as_json: Json = False, config: Config = None) -> None:
 
 def _show_grades(summary: "Summary") -> None:
     terminal.say(f"{summary.tally}\n", "bold")
-    if missed := summary.graded("wrong") + summary.graded("declined", "failed"):
+    if missed := summary.missed:
         rows = [(q["id"], q["grade"], q["text"], q["given"][:200], q["wanted"][:200]) for q in missed]
         terminal.print_table(["id", "", "question", "answer", "expected"], rows)
         terminal.say("")

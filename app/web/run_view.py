@@ -5,7 +5,6 @@ import streamlit as st
 from app.web import plots
 from app.web.markup import joined, note, quiet, shortened, show, table
 from core.text.wording import counted
-from eval.answer_cases import Grade
 from eval.metric_names import plain_name
 from eval.runs import DEFAULT, Run
 from eval.statistics import SIGNIFICANCE, compare, estimate
@@ -65,7 +64,7 @@ def draw(runs: list[Run]) -> None:
 
 
 def _show_misses(summary: Summary) -> None:
-    if missed := summary.graded(Grade.WRONG) + summary.graded(Grade.DECLINED, Grade.FAILED):
+    if missed := summary.missed:
         rows = [
             (each["text"], each["grade"].capitalize(), shortened(each["given"], 240), shortened(each["wanted"], 240))
             for each in missed
