@@ -31,7 +31,7 @@ from core.models.llm import Messages
 # In the model's logit of Yes less that of No.
 _STATED = -1.0
 _ALSO_PLAIN_WORDS = ("one", "once", "first")
-_NAMED, _HALF_NAMED = 0.6, 0.5  # the share of a column's words
+_NAMED = 0.6  # the share of a column's words
 _HOLDS = 1.0
 _FAR_FROM_ENOUGH = -9.0
 _DAY = timedelta(1)
@@ -81,7 +81,7 @@ def _require_right_columns(plan: Plan, found: Found, agreement: Callable[[Messag
     worked += [] if any(type_of(term) is Type.NUMBER for term in worked) else plan.shown[:1]
     figures = [each for each in columns_of(*worked) if each.type is Type.NUMBER and each is not table.label]
     if len(figures) < 2 or not all(map(mentions.words_for, figures)):  # else it goes from one year to another
-        unnamed = (each for each in figures if mentions.share_of(each) < _HALF_NAMED)
+        unnamed = (each for each in figures if mentions.share_of(each) < _NAMED)
         if any(agreement(prompt.measuring(question, columns, each)) < _HOLDS for each in unnamed):
             raise WrongColumnError
     if plan.shown == (COUNT,):
@@ -198,6 +198,8 @@ def _require_named_calculation(plan: Plan, mentions: Mentions) -> None:
     calls = {part.name for term in plan.terms for part in parts_of(term) if isinstance(part, Call)}
     if mentions.aggregates and not {*mentions.aggregates, "+", "distinct"} & calls:
         raise DoubtError
+    if mentions.asks_for_the_oldest and plan.order is not None and type_of(plan.order) is Type.DATE and plan.descending:
+        raise DoubtError  # the greatest age or length of time is never the greatest date
     signs = {each.operator[0] for each in plan.filters if each.is_about_time and each.values} & {"<", ">"}
     if len(signs) == 1 and not signs & {sign[0] for sign in mentions.open_ends}:
         raise DoubtError

@@ -146,6 +146,10 @@ class Mentions:
         return bool(_RANKING.search(self.question)) or not self.question.isascii()
 
     @property
+    def asks_for_the_oldest(self) -> bool:
+        return bool(self.words & set(words_of("oldest eldest longest earliest")))
+
+    @property
     def asks_who(self) -> bool:
         return bool(re.match(r"who\b", self.question, re.IGNORECASE))
 

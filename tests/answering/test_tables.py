@@ -116,6 +116,7 @@ def test_what_can_be_asked(orders, question, query, expected):
         ("What is the total amount in March 2023?", "SELECT SUM(amount) FROM t WHERE YEAR(placed) = 2023;"),
         ("How many orders came in 2019?", "SELECT COUNT(*) FROM t WHERE YEAR(placed) = 2019;"),
         ("How many orders did globex place?", "SELECT COUNT(*) FROM t WHERE customer = 'Globex';"),
+        ("Which order has waited the longest of all?", "SELECT customer FROM t ORDER BY placed DESC LIMIT 1;"),
         ("What is the total discount?", "SELECT COUNT(*) FROM t;"),
         ("What is the total amount?", "SELECT SUM(amount) FROM t UNION SELECT load_extension('x');"),
         ("What is the total amount?", "SELECT SUM(amount) FROM read_csv('orders.csv') JOIN t;"),
