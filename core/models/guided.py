@@ -7,17 +7,20 @@ allowed, and go on with nonsense. So other branches are tried where it was force
 import heapq
 import math
 from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
 
 import numpy as np
-from llguidance import LLMatcher
 
 from core.models.network import Floats
+
+if TYPE_CHECKING:
+    from llguidance import LLMatcher
 
 _WORTH_TRYING = 1.0  # the regret that a branch must stand to save
 
 
 def best_match(
-    guide: LLMatcher, logits_after: Callable[[list[int]], Floats], ends: Collection[int], longest: int, width: int
+    guide: "LLMatcher", logits_after: Callable[[list[int]], Floats], ends: Collection[int], longest: int, width: int
 ) -> list[int]:
     """Empty if none was finished. `width` other tokens are kept in mind at each step.
 

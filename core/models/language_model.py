@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from llguidance import LLMatcher, LLTokenizer
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
@@ -78,10 +77,14 @@ class LanguageModel:
 
     def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
         """A reply that matches the regular expression `form`, or nothing."""
+        from llguidance import LLMatcher
+
         return self._guided(messages, LLMatcher.grammar_from_regex(form), max_tokens, lane, _BRANCHES)
 
     def write_json(self, messages: Messages, schema: dict[str, Any], max_tokens: int) -> str:
         """A reply that follows the JSON schema, or nothing if that takes more tokens."""
+        from llguidance import LLMatcher
+
         spacing: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
         return self._guided(messages, LLMatcher.grammar_from_json_schema(schema, spacing), max_tokens, Lane.READ, 0)
 
@@ -97,6 +100,8 @@ class LanguageModel:
         return yes - no
 
     def _guided(self, messages: Messages, grammar: str, max_tokens: int, lane: Lane, branches: int) -> str:
+        from llguidance import LLMatcher
+
         prompt = self._prompt(messages)
         held = self._cache(lane, len(prompt) + max_tokens)
         guide = LLMatcher(self._vocabulary, grammar, log_level=0)
@@ -104,7 +109,9 @@ class LanguageModel:
         return str(self._markup.decode(reply))
 
     @cached_property
-    def _vocabulary(self) -> LLTokenizer:
+    def _vocabulary(self) -> Any:
+        from llguidance import LLTokenizer
+
         return LLTokenizer(self._markup.to_str(), self._vocabulary_size, sorted(self._ends))
 
     def _cache(self, lane: Lane, tokens: int) -> "_Cache":
