@@ -84,7 +84,8 @@ class Judge:
 
     async def _score_all(self, requests: dict[str, Request], progress: Progress) -> dict[str, Outcome]:
         scored: dict[str, Outcome] = {}
-        waiting = iter(requests.items())
+        # Prompts of one metric begin alike, and a model reads a beginning that it has just read at no cost.
+        waiting = iter(sorted(requests.items(), key=lambda item: item[1].metric))
 
         async def work(score: Scorer) -> None:
             for key, request in waiting:

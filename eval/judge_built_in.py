@@ -35,8 +35,9 @@ class BuiltInJudge(JudgeLLM):
 
 
 def _narrowed(schema: dict[str, Any]) -> dict[str, Any]:
-    """Ragas's schemas allow any whole number as a verdict, an empty list, and a reason without end."""
+    """Ragas's schemas allow any whole number as a verdict, an empty list, more fields, and a reason without end."""
     for shape in (schema, *schema.get("$defs", {}).values()):
+        shape["additionalProperties"] = False
         for name, field in shape["properties"].items():
             limits = {"string": {"maxLength": _LONGEST_TEXT}, "array": {"minItems": 1}}
             field.update({"enum": [0, 1]} if name in YES_OR_NO else limits.get(field.get("type"), {}))

@@ -85,7 +85,8 @@ class LanguageModel:
         """A reply that follows the JSON schema, or nothing if that takes more tokens."""
         from llguidance import LLMatcher
 
-        spacing: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        # A model that is kept from the line break that it wants opens the string with rubbish.
+        spacing: Any = {"whitespace_pattern": r"\n? {0,8}", "whitespace_flexible": True}
         return self._guided(messages, LLMatcher.grammar_from_json_schema(schema, spacing), max_tokens, Lane.READ, 0)
 
     def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
