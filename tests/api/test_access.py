@@ -116,8 +116,12 @@ def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
         assert not any(word in tab.locator("body").inner_text() for word in ("payroll", "pay.txt", "Zebedee"))
     expect(tab.get_by_text("This page needs a token made with --admin")).to_be_visible()
 
+    left_open = tab.context.new_page()
+    left_open.goto(site.address)
+    expect(left_open.locator(".q-account")).to_contain_text("outsider (write)")
     tab.get_by_role("button", name="Sign out").click()
     sign_in(tab, site.secrets["admin"])
+    expect(left_open.locator(".q-account")).not_to_contain_text("outsider")
     go(tab, "Settings")
     expect(tab.get_by_role("textbox", name="Model", exact=True)).to_have_value("scripted")
     assert not any(key in tab.content() + tab.url for key in ("sk-never-shown", site.secrets["admin"]))

@@ -116,6 +116,25 @@ def test_five_metrics_are_right_and_a_second_run_asks_nothing(evaluate, judge, h
     assert len(scoring(judge)) == 2 * calls
 
 
+def test_the_built_in_judge_scores_the_metrics_on_which_it_passes_its_trial(
+    scripted, llm, examples, open_quoth, models, questions, home, monkeypatch
+):
+    def reply(messages, schema):
+        assert schema["additionalProperties"] is False
+        if schema["title"] == "ContextPrecisionOutput":
+            assert schema["properties"]["verdict"]["enum"] == [0, 1]
+            return '{"reason": "Fine.", "verdict": 1}'
+        return fair({"messages": messages})
+
+    scripted.json = reply
+    monkeypatch.setattr(models.built_in("scripted"), "_folder", home)
+    llm.say(f"{COVERED} [1] Every buyer gets a bicycle. [1]")
+    result, _ = evaluate_answers(load_dataset(open_quoth(), questions), home, built_in_judge=True)
+    assert [metric for metric in METRICS if metric not in result.scores[DEFAULT]] == ["context_precision"]
+    assert result.scores[DEFAULT]["faithfulness"] == {"cover": 0.5}
+    assert any("its context_precision was 1.00" in note for note in result.notes)
+
+
 def test_a_judge_that_agrees_with_everything_is_refused_at_once_and_may_be_mended(evaluate, judge, llm):
     judge.say('{"reason": "Fine.", "verdict": 1}')
     with pytest.raises(LLMError, match=r"context_precision was 1\.00 for a plainly good sample and 1\.00 for a"):

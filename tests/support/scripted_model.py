@@ -10,6 +10,7 @@ class ScriptedModel:
     def __init__(self):
         self.reply = ""
         self.query = "NONE"
+        self.json = lambda messages, schema: ""
         self.logit = lambda prompt: 8.0
         self.prompts = []
         self.may_write = threading.Event()
@@ -32,6 +33,9 @@ class ScriptedModel:
         """The real one can write nothing that the form forbids."""
         self.prompts.append(messages[-1]["content"])
         return self.query if re.fullmatch(form, self.query) else ""
+
+    def write_json(self, messages, schema, max_tokens):
+        return self.json(messages, schema)
 
     def stream(self, messages, max_tokens, lane=None):
         self.prompts.append(prompt := messages[-1]["content"])
