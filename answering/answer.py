@@ -157,16 +157,16 @@ class Answer(_Frozen):
         """Who wrote it. Empty for what makes no claim."""
         verdicts = {sentence.verdict for sentence in self.sentences if sentence.verdict}
         if not any(verdict.is_written for verdict in verdicts):
-            chosen = f", as chosen with {self._author}" if self.model else ""
+            chosen = f", as chosen with {self._writer}" if self.model else ""
             return (
                 f"{'Quoted' if Verdict.QUOTED in verdicts else 'Computed'} from your documents{chosen}."
                 if verdicts
                 else ""
             )
-        return f"Written by {self._author}."
+        return f"Written by {self._writer}."
 
     @property
-    def _author(self) -> str:
+    def _writer(self) -> str:
         return f"the built-in model, {self.model}" if self.writer is Writer.BUILT_IN else self.model
 
     def numbers(self, at: int) -> tuple[int, ...]:

@@ -18,33 +18,32 @@ from answering.wholes.inventory import inventory, size
 from answering.wholes.mentions import mentions
 from answering.wholes.naming import document_meant, subject_of
 from answering.wholes.summaries import summary
-from answering.write import Author, Quoter, Reading
-from answering.write_built_in import BuiltInAuthor
-from answering.write_llm import LLMAuthor
+from answering.write import AnswerWriter, Attempt, QuoteWriter
+from answering.write_built_in import BuiltInWriter
+from answering.write_llm import LLMWriter
 from core.errors import LLMError
-from core.settings import AnswerSettings
+from core.settings import Settings
 from retrieval.results import Hit
-from retrieval.search import clean_question
 
 _TURNS = 8  # that a follow-up can refer to
 _WORTH_A_SECOND_SEARCH = 0.4  # a chance under this
 _CLEARLY_BETTER = 0.35  # a second try is also a second chance for a near miss to pass
 
 
-def answers(scope: SearchScope, settings: AnswerSettings, question: str, history: Sequence[Turn]) -> Iterator[Answer]:
+def answers(scope: SearchScope, settings: Settings, question: str, history: Sequence[Turn]) -> Iterator[Answer]:
     """Ever longer answers. The last one is final."""
-    return _Asking(scope, settings, clean_question(question), history).answers()
+    return _Asking(scope, settings, question, history).answers()
 
 
 @dataclass
 class _Asking:
     scope: SearchScope
-    settings: AnswerSettings
+    settings: Settings
     question: str
     history: Sequence[Turn]
     queries: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    author: Author = field(default_factory=Quoter)
+    writer: AnswerWriter = field(default_factory=QuoteWriter)
 
     def answers(self) -> Iterator[Answer]:
         self.queries = [self.question]
@@ -53,33 +52,32 @@ class _Asking:
             yield answer.but(
                 question=self.question,
                 files=list(self.scope.filters.exact_sources),
-                writer=self.author.kind,
-                model=self.author.model,
+                writer=self.writer.kind,
+                model=self.writer.model,
                 queries=list(self.queries),
                 notices=[*dict.fromkeys(filter(None, self.notices + answer.notices))],
                 closest=[cite_passage(answer.hits[0].passage)] if shows_closest else [],
             )
 
     def _routed(self) -> Iterator[Answer]:
-        workspace = self.scope.workspace
-        if self.settings.writer == "auto" and workspace.settings.llm.model:
-            self.author = LLMAuthor(workspace)
+        if self.settings.answer.writer == "auto" and self.settings.llm.model:
+            self.writer = LLMWriter(self.scope.models, self.settings)
         if reply := small_talk_reply(self.scope, self.question):
-            self.author = Quoter()
+            self.writer = QuoteWriter()
             yield Answer(sentences=[Sentence(text=reply)])
             return
         self.history = [turn for turn in self.history[-_TURNS:] if not small_talk_reply(self.scope, turn.question)]
         route = route_of(self.scope, self.question)
         if whole := self._by_code(route):
-            self.author = Quoter()
+            self.writer = QuoteWriter()
             yield whole
         elif route is Route.SUMMARY and (document := document_meant(self.scope, self.question, route, self.history)):
             if self._wants_built_in:
                 yield Answer(doing="Waiting for the built-in model")
-            elif self.author.kind is Writer.LLM:
+            elif self.writer.kind is Writer.LLM:
                 yield Answer(doing=self._reading)
-            with self._author():
-                yield from summary(self.scope, self.author, self.question, document)
+            with self._writers_turn():
+                yield from summary(self.scope, self.writer, self.question, document)
         elif route is Route.SUMMARY and not subject_of(self.question, route):
             yield Answer(declined=True, notices=["Name the file to summarise, or narrow the question to it."])
         else:
@@ -109,16 +107,16 @@ class _Asking:
             return
         if self._wants_built_in:
             yield self._working(evidence, "Waiting for the built-in model")
-        with self._author():
-            if self.author.kind is not Writer.QUOTE:
+        with self._writers_turn():
+            if self.writer.kind is not Writer.QUOTE:
                 yield self._working(evidence, self._reading)
-            if follows_up and (standalone := rewrite_by_model(self.author.rewrite, self.question, alone, self.history)):
+            if follows_up and (standalone := rewrite_by_model(self.writer.rewrite, self.question, alone, self.history)):
                 evidence = self._ask_instead(standalone, evidence)
                 if alone.relevance > evidence.relevance:  # the rewriting may have dragged in an old subject
                     evidence = replace(evidence, candidates=in_turn([evidence.candidates, alone.candidates[:1]]))
                 yield self._working(evidence, self._reading)
             try:
-                from_table = yield from table_answer(self.author, self.queries[0], evidence)
+                from_table = yield from table_answer(self.writer, self.queries[0], evidence)
             except LLMError as error:
                 from_table = Answer(problem=str(error), hits=[each.hit for each in evidence.candidates[:1]])
             yield from_table or self._decided((yield from self._best_try(evidence)))
@@ -126,29 +124,29 @@ class _Asking:
     def _best_try(self, evidence: Evidence) -> Generator[Answer, None, Answer]:
         if not evidence.candidates:
             return Answer(declined=True, chance=0)
-        reading = Reading(self.queries[0], evidence, evidence.candidates[: self.settings.passages])
-        first = yield from self._try(reading)
-        if first.chance >= _WORTH_A_SECOND_SEARCH or self.author.kind is Writer.QUOTE:
+        attempt = Attempt(self.queries[0], evidence, evidence.candidates[: self.settings.answer.passages])
+        first = yield from self._try(attempt)
+        if first.chance >= _WORTH_A_SECOND_SEARCH or self.writer.kind is Writer.QUOTE:
             return first
         yield self._working(evidence, "Searching again in other words")
-        queries, candidates = search_again(self.author, reading, first.hits)
+        queries, candidates = search_again(self.writer, attempt, first.hits)
         self.queries += queries
         if not candidates:
             return first
         # The best passage of the first try stays, since it may be the first link of a chain.
-        candidates = [*candidates[: max(self.settings.passages - 1, 1)], reading.candidates[0]]
-        second = yield from self._try(replace(reading, candidates=candidates[: self.settings.passages]))
+        candidates = [*candidates[: max(self.settings.answer.passages - 1, 1)], attempt.candidates[0]]
+        second = yield from self._try(replace(attempt, candidates=candidates[: self.settings.answer.passages]))
         best = second if second.chance > first.chance + _CLEARLY_BETTER else first
         return best.but(hits=_distinct([*first.hits, *second.hits]))
 
-    def _try(self, reading: Reading) -> Generator[Answer, None, Answer]:
-        for answer in self.author.write(reading):
+    def _try(self, attempt: Attempt) -> Generator[Answer, None, Answer]:
+        for answer in self.writer.write(attempt):
             if answer.doing:
                 yield answer
         return answer
 
     def _decided(self, answer: Answer) -> Answer:
-        if answer.declined or answer.chance < self.settings.decline_below:
+        if answer.declined or answer.chance < self.settings.answer.decline_below:
             return answer.but(declined=True, sentences=[], cited=[], notices=[])
         return answer
 
@@ -158,21 +156,21 @@ class _Asking:
 
     @property
     def _reading(self) -> str:
-        return f"Waiting for {self.author.model}" if self.author.kind is Writer.LLM else "Reading your documents"
+        return f"Waiting for {self.writer.model}" if self.writer.kind is Writer.LLM else "Reading your documents"
 
     @property
     def _wants_built_in(self) -> bool:
-        return self.settings.writer == "auto" and self.author.kind is not Writer.LLM
+        return self.settings.answer.writer == "auto" and self.writer.kind is not Writer.LLM
 
     @contextmanager
-    def _author(self) -> Iterator[None]:
+    def _writers_turn(self) -> Iterator[None]:
         if not self._wants_built_in:
             yield
             return
-        built_in = self.scope.workspace.built_in()
+        built_in = self.scope.models.built_in()
         with built_in.turn() as model:
             if model:
-                self.author = BuiltInAuthor(self.scope.workspace, model)
+                self.writer = BuiltInWriter(self.scope.models, model)
             else:
                 self.notices.append(f"{built_in.absence} Quoth quotes instead.")
             yield

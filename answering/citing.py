@@ -8,7 +8,7 @@ from typing import NamedTuple
 from answering.answer import Answer, Citation, Line, Sentence
 from core.chunks import Passage
 from core.documents import Block, Kind
-from core.text.wording import counted
+from core.text.words import counted
 
 OPENED_ROWS = 1000  # of those that a figure was computed from
 _QUOTED_ROWS = 3

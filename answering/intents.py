@@ -8,7 +8,7 @@ from answering.scope import SearchScope
 from core.models.encoder import Encoder
 from core.models.network import Floats
 from core.text.analyzer import is_stop_word
-from core.text.matching import squeeze
+from core.text.words import squeeze
 
 _EXAMPLES = {
     "Hello. Ask me about your documents.": "hi, hello, hey, hi there, hello there, hey there, hey quoth, greetings, "

@@ -14,8 +14,8 @@ from core.chunks import Passage
 from core.documents import Kind
 from core.models.llm import Messages
 from core.text.analyzer import query_terms
-from core.text.matching import squeeze
 from core.text.paths import path_words
+from core.text.words import squeeze
 
 _TURNS_SHOWN = 5
 _TURNS_SEARCHED = 3

@@ -3,9 +3,11 @@
 The whole reply so far is read anew after each piece, so the result cannot depend on how it was split.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import Any
 
 import regex
 
@@ -158,3 +160,10 @@ def _take_marks(line: str) -> tuple[str, list[tuple[int, int]]]:
 def _expand(numbers: str) -> Iterator[int]:
     for first, last in regex.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", numbers):
         yield from range(int(first), int(last or first) + 1)
+
+
+def json_object(reply: str) -> dict[str, Any]:
+    """Reasoning, a code fence and words around it are passed over. Raises ValueError where there is none."""
+    text = without_reasoning(reply)
+    found: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
+    return found

@@ -45,7 +45,7 @@ class Route(StrEnum):
 
 def route_of(scope: SearchScope, question: str) -> Route:
     try:
-        weights = _weights(scope.encoder, scope.workspace.settings.cache)
+        weights = _weights(scope.encoder, scope.models.cache)
         odds = np.exp(weights @ np.hstack([scope.encoder.embed_query(question), _bag(question), 1]))
     except QuothError:  # a search by keywords works without the encoder, and any other will name the cause
         return Route.PASSAGES

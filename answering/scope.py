@@ -4,42 +4,45 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from core.catalog import chunks, documents
-from core.catalog.documents import Document
 from core.chunks import Passage
 from core.config import override
 from core.documents import Block
 from core.models.encoder import Encoder
+from core.models.roles import Models
 from core.settings import SearchSettings
+from core.storage.collections import Collection
+from core.storage.documents import Document
+from core.storage.generations import RetiredError
 from core.text.analyzer import plain_latin
 from core.text.language import ENGLISH
-from core.workspace import Workspace
 from retrieval.filters import Filters
 from retrieval.holding import holding
 from retrieval.results import Results
-from retrieval.search import LONGEST_QUESTION, search
+from retrieval.search import LONGEST_QUESTION, Search
 
 
 @dataclass(frozen=True)
 class SearchScope:
-    workspace: Workspace
-    collection: str
+    collection: Collection
+    models: Models
     settings: SearchSettings
     filters: Filters
 
     def search(self, query: str, k: int) -> Results:
         """Without the cross-encoder, since answering reads further down with it than a search does."""
         settings = override(self.settings, {"k": k, "rerank_weight": 0})
-        return search(self.workspace, self.collection, query[:LONGEST_QUESTION], settings, self.filters)
+        return Search(self.collection, self.models, query[:LONGEST_QUESTION], self.filters).run(settings)
 
     def mentions(self, words: str) -> bool:
         settings = override(self.settings, {"k": 1, "mode": "keyword"})
-        return bool(search(self.workspace, self.collection, words, settings, self.filters).hits)
+        return bool(Search(self.collection, self.models, words, self.filters).run(settings).hits)
 
     def holding(self, phrase: str) -> list[Passage]:
         """One passage of every document that has these words."""
-        collection = self.workspace.collection(self.collection)
-        return holding(self.workspace, collection, phrase, [document.id for document in self.documents])
+        try:
+            return holding(self.collection, phrase, [document.id for document in self.documents])
+        except RetiredError:
+            return replace(self, collection=self.collection.latest()).holding(phrase)
 
     def only(self, sources: Sequence[str]) -> "SearchScope":
         """`sources` are of this scope's own documents."""
@@ -51,32 +54,26 @@ class SearchScope:
         for english in {language == ENGLISH for _, language in texts}:
             own = {at: pair for at, pair in enumerate(texts) if (pair[1] == ENGLISH) == english}
             spell = plain_latin if english else str  # the English model knows no ł
-            reranker = self.workspace.reranker(next(iter(own.values()))[1])
+            reranker = self.models.reranker(next(iter(own.values()))[1])
             logits |= zip(own, reranker.score(spell(question), [spell(text) for text, _ in own.values()]), strict=True)
         return [logits[at] for at in range(len(texts))]
 
     def answerhood(self, question: str, texts: Sequence[str], language: str) -> list[float]:
         """The selector's logit that each text answers the question."""
         spell = plain_latin if language == ENGLISH else str
-        return self.workspace.selector(language).score(spell(question), list(map(spell, texts)))
+        return self.models.selector(language).score(spell(question), list(map(spell, texts)))
 
     @cached_property
     def encoder(self) -> Encoder:
-        return self.workspace.encoder(self.workspace.collection(self.collection).generation.recipe)
+        return self.models.encoder(*self.collection.generation.recipe.model)
 
     @cached_property
     def documents(self) -> list[Document]:
-        collection = self.workspace.collection(self.collection)
-        with self.workspace.catalog.read() as connection:
-            stored = documents.every(connection, collection.id)
-        return [document for document in stored if document.characters and self.filters.admit(document)]
+        return [each for each in self.collection.documents.every() if each.characters and self.filters.admit(each)]
 
     def blocks(self, document_id: int) -> list[Block]:
-        with self.workspace.catalog.read() as connection:
-            return documents.blocks(connection, document_id)
+        return self.collection.documents.blocks(document_id)
 
     def passages(self, document_id: int, around: Passage | None = None, reach: int = 1) -> list[Passage]:
         """A document's passages in order: all of them, or one with `reach` neighbours on either side."""
-        generation = self.workspace.collection(self.collection).generation
-        with self.workspace.catalog.read() as connection:
-            return chunks.of_document(connection, generation.id, document_id, around.id if around else None, reach)
+        return self.collection.generation.passages_of(document_id, around.id if around else None, reach)

@@ -6,8 +6,8 @@ from itertools import islice, pairwise
 
 from answering.scope import SearchScope
 from answering.wholes.naming import versions_of
-from core.catalog.documents import Document
 from core.documents import Kind
+from core.storage.documents import Document
 from core.text.paths import stamp_of
 
 _LOOKED_AT = 30  # documents

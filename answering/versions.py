@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import date
 
 from answering.units import Unit, units_of
-from core.catalog.documents import Document
 from core.chunks import Passage
+from core.storage.documents import Document
 from core.text.analyzer import document_terms, query_terms
 from core.text.paths import Stamp, series_of, stamp_of, stamps_in
 

@@ -12,13 +12,13 @@ from answering.quoting import Excerpt, as_sentences, select_excerpt
 from answering.references import is_about_a_sibling
 from answering.tables.partial import needs_more_rows
 from core.models.llm import Messages
-from core.text.matching import squeeze
+from core.text.words import squeeze
 
 _CUT_TABLE = "These are only some of the table's rows, so they give no count or total of the whole table."
 
 
 @dataclass(frozen=True)
-class Reading:
+class Attempt:
     """One try at a question."""
 
     question: str
@@ -26,14 +26,14 @@ class Reading:
     candidates: Sequence[Candidate]  # the best of the evidence, of which the writer reads some
 
 
-class Author(Protocol):
+class AnswerWriter(Protocol):
     kind: Writer
     model: str
 
     def rewrite(self, messages: Messages) -> str:
         """A short reply, or nothing."""
 
-    def advise(self, reading: Reading, task: str) -> str:
+    def advise(self, attempt: Attempt, task: str) -> str:
         """The same, with the passages before it."""
 
     def fill_in(self, messages: Messages, form: str) -> str:
@@ -42,17 +42,17 @@ class Author(Protocol):
     def agreement(self, messages: Messages) -> float:
         """Its reply to a question of yes or no, as a logit."""
 
-    def write(self, reading: Reading) -> Iterator[Answer]:
+    def write(self, attempt: Attempt) -> Iterator[Answer]:
         """Ever longer answers. The last one has its `chance`, and is `declined` if there is nothing to show."""
 
 
-class Quoter:
+class QuoteWriter:
     kind, model = Writer.QUOTE, ""
 
     def rewrite(self, messages: Messages) -> str:
         return ""
 
-    def advise(self, reading: Reading, task: str) -> str:
+    def advise(self, attempt: Attempt, task: str) -> str:
         return ""
 
     def fill_in(self, messages: Messages, form: str) -> str:
@@ -61,10 +61,10 @@ class Quoter:
     def agreement(self, messages: Messages) -> float:
         return 0
 
-    def write(self, reading: Reading) -> Iterator[Answer]:
-        excerpt = select_excerpt(reading.candidates)
-        scores = declining.quote_scores(reading.question, excerpt, reading.evidence.candidates)
-        yield finish(reading, [], excerpt, declining.chance(self.kind, scores)).but(scores=scores)
+    def write(self, attempt: Attempt) -> Iterator[Answer]:
+        excerpt = select_excerpt(attempt.candidates)
+        scores = declining.quote_scores(attempt.question, excerpt, attempt.evidence.candidates)
+        yield finish(attempt, [], excerpt, declining.chance(self.kind, scores)).but(scores=scores)
 
 
 def with_caveat(question: str, parts: list[Backed]) -> list[Backed]:
@@ -72,7 +72,7 @@ def with_caveat(question: str, parts: list[Backed]) -> list[Backed]:
     return [*parts, Backed(Sentence(text=_CUT_TABLE, gap="\n"))] if is_partial else parts
 
 
-def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, chance: float) -> Answer:
+def finish(attempt: Attempt, written: list[Backed], excerpt: Excerpt, chance: float) -> Answer:
     """The writer's sentences, then the source's own words."""
     passage = excerpt.candidate.passage
     said = squeeze(" ".join(part.sentence.text for part in written))
@@ -80,11 +80,11 @@ def finish(reading: Reading, written: list[Backed], excerpt: Excerpt, chance: fl
     parts = written if is_said else [*written, *as_sentences(excerpt.units, excerpt.cut_after)]
     if excerpt.is_entry:
         chance = 1
-    if is_about_a_sibling(reading.question, f"{passage.source}\n{passage.chunk.model_text}"):
+    if is_about_a_sibling(attempt.question, f"{passage.source}\n{passage.chunk.model_text}"):
         chance = 0
     older = versions.difference(
         [excerpt.best, *(unit for unit in excerpt.units if unit.block == excerpt.best.block)],
-        reading.evidence.superseded,
+        attempt.evidence.superseded,
     )
-    hits = [each.hit for each in reading.candidates]
-    return compose(with_caveat(reading.question, parts)).but(hits=hits, chance=chance, notices=[older] if older else [])
+    hits = [each.hit for each in attempt.candidates]
+    return compose(with_caveat(attempt.question, parts)).but(hits=hits, chance=chance, notices=[older] if older else [])

@@ -19,14 +19,14 @@ from answering.references import is_lookup
 from answering.reply import Statement, read_reply
 from answering.tables.partial import needs_more_rows
 from answering.units import joined
-from answering.write import Reading, finish
+from answering.write import Attempt, finish
 from core.chunks import Passage
 from core.models.language_model import WINDOW, Lane, LanguageModel
 from core.models.llm import Messages
+from core.models.roles import Models
 from core.text.language import ENGLISH
-from core.text.matching import squeeze
 from core.text.sentences import sentence_spans
-from core.workspace import Workspace
+from core.text.words import squeeze
 
 _RULES = (
     "You answer questions from the user's documents, using only the facts in them. "
@@ -61,19 +61,19 @@ _OWN_WORDS = 0.5  # the share of a later sentence's terms that its evidence must
 _FAR_BEHIND = 7  # in merit; such a passage is not worth the seconds that it takes to read
 
 
-class BuiltInAuthor:
+class BuiltInWriter:
     kind = Writer.BUILT_IN
 
-    def __init__(self, workspace: Workspace, model: LanguageModel) -> None:
-        self._workspace, self._model = workspace, model
-        self.model = workspace.settings.models.writer
+    def __init__(self, models: Models, model: LanguageModel) -> None:
+        self._models, self._model = models, model
+        self.model = models.built_in().name
 
     def rewrite(self, messages: Messages) -> str:
         fitting = [each | {"content": self._model.clip(each["content"], _MOST_READ)} for each in messages]
         return _first_lines(self._model.stream(fitting, _LONGEST_REPLY, Lane.PLAN), 2)
 
-    def advise(self, reading: Reading, task: str) -> str:
-        prompt = self._prompt(reading.question, self._texts(reading), task)
+    def advise(self, attempt: Attempt, task: str) -> str:
+        prompt = self._prompt(attempt.question, self._texts(attempt), task)
         return _first_lines(self._model.stream(prompt, _LONGEST_REPLY // 2), 1)
 
     def fill_in(self, messages: Messages, form: str) -> str:
@@ -93,19 +93,19 @@ class BuiltInAuthor:
 
     def checked(self, reply: str, passages: Sequence[Passage]) -> list[Backed]:
         """The whole sentences of a draft that the check does not fault."""
-        checker = Checker(self._workspace, "", passages, partial(second_judge.ask, self._model))
+        checker = Checker(self._models, "", passages, partial(second_judge.ask, self._model))
         parts = [checker.check(each) for each in read_reply(reply) if each.is_claim and _is_whole(each)]
         return [part for part in parts if part.sentence.verdict is not Verdict.UNSUPPORTED]
 
-    def write(self, reading: Reading) -> Iterator[Answer]:
-        question, texts = reading.question, self._texts(reading)
-        reading = replace(reading, candidates=reading.candidates[: len(texts)])
-        working = Answer(hits=[each.hit for each in reading.candidates], settled=False)
-        if self._is_hopeless(reading, texts):
+    def write(self, attempt: Attempt) -> Iterator[Answer]:
+        question, texts = attempt.question, self._texts(attempt)
+        attempt = replace(attempt, candidates=attempt.candidates[: len(texts)])
+        working = Answer(hits=[each.hit for each in attempt.candidates], settled=False)
+        if self._is_hopeless(attempt, texts):
             yield working.but(declined=True, chance=0, settled=True)
             return
         reply = ""
-        task = _WRITE if reading.candidates[0].passage.language == ENGLISH else f"{_WRITE} {_SAME_LANGUAGE}"
+        task = _WRITE if attempt.candidates[0].passage.language == ENGLISH else f"{_WRITE} {_SAME_LANGUAGE}"
         for piece in self._model.stream(self._prompt(question, texts, task), _LONGEST_REPLY):
             reply = (reply + piece).lstrip()
             if "\n" in reply or len(sentence_spans(reply)) > _MOST_SENTENCES:  # it would go on to retype steps
@@ -113,7 +113,7 @@ class BuiltInAuthor:
             yield working.but(draft=reply, doing="Writing")
         yield working.but(draft=reply, doing="Checking")
         claims = _claims(reply)
-        excerpt = choose_excerpt(reading.candidates, [each.text for each in claims])
+        excerpt = choose_excerpt(attempt.candidates, [each.text for each in claims])
         quoted = self._quoted(excerpt)
         quote_answers = self._model.agreement(self._prompt(question, quoted, _DO_THEY_ANSWER_EXACTLY), Lane.CHECK)
         kept, support = self._check(question, claims, excerpt, quoted)
@@ -121,17 +121,17 @@ class BuiltInAuthor:
         if quote_answers < _DOUBTFUL and support >= _CONFIRMED:
             quote_answers = max(quote_answers, self._decisiveness(question, quoted, Lane.CHECK))
         if 0 < len(kept) < len(claims):  # without the words that were quoted for what has been left out
-            excerpt = choose_excerpt(reading.candidates, [claim.text for claim, _ in kept])
+            excerpt = choose_excerpt(attempt.candidates, [claim.text for claim, _ in kept])
         scores = {"quote_answers": quote_answers, "support": support}
         scores["names_missing"] = declining.names_missing(question, excerpt)
-        yield finish(reading, _cited(kept, excerpt), excerpt, declining.chance(self.kind, scores)).but(scores=scores)
+        yield finish(attempt, _cited(kept, excerpt), excerpt, declining.chance(self.kind, scores)).but(scores=scores)
 
-    def _is_hopeless(self, reading: Reading, texts: list[str]) -> bool:
+    def _is_hopeless(self, attempt: Attempt, texts: list[str]) -> bool:
         """Spares the seconds of writing and checking."""
         return (
-            self._model.agreement(self._prompt(reading.question, texts, _DO_THEY_ANSWER)) < _HOPELESS
-            and self._decisiveness(reading.question, texts, Lane.READ) < _DOUBTFUL
-            and not is_lookup(reading.question)
+            self._model.agreement(self._prompt(attempt.question, texts, _DO_THEY_ANSWER)) < _HOPELESS
+            and self._decisiveness(attempt.question, texts, Lane.READ) < _DOUBTFUL
+            and not is_lookup(attempt.question)
         )
 
     def _decisiveness(self, question: str, texts: list[str], lane: Lane) -> float:
@@ -143,7 +143,7 @@ class BuiltInAuthor:
     ) -> tuple[list[tuple[Statement, Findings]], float | None]:
         """The sentences that the quote supports, and how well it supports the first, if there is one."""
         quotes = joined(excerpt.units)
-        checker = Checker(self._workspace, question, list({each.passage.id: each.passage for each in quotes}.values()))
+        checker = Checker(self._models, question, list({each.passage.id: each.passage for each in quotes}.values()))
         kept, support = [], None
         for claim in claims:
             if not (findings := checker.examine(claim)):
@@ -158,10 +158,10 @@ class BuiltInAuthor:
             kept.append((claim, findings))
         return kept, support
 
-    def _texts(self, reading: Reading) -> list[str]:
+    def _texts(self, attempt: Attempt) -> list[str]:
         texts: list[str] = []
-        read, best = 0, reading.candidates[0]
-        for each in reading.candidates:
+        read, best = 0, attempt.candidates[0]
+        for each in attempt.candidates:
             is_far_behind = each.query == best.query and each.merit < best.merit - _FAR_BEHIND
             if len(texts) > 1 and (read >= _ENOUGH_READ or is_far_behind):
                 break

@@ -37,7 +37,7 @@ def describe_writer(quoth: Quoth) -> str:
         return f"Answers are written by {_where(settings, 'llm')}{judged}{embedded}"
     judged = f" Evaluations are judged by {_where(settings, 'judge')}" if settings.judge.model else ""
     privacy = judged + embedded or " Nothing leaves this machine." * (len(places(settings)) == 1)
-    absence = quoth.workspace.built_in().absence if settings.writes_built_in else ""
+    absence = quoth.home.models.built_in().absence if settings.writes_built_in else ""
     if settings.writes_built_in and not absence:
         return f"Answers are written by the built-in model, {settings.models.writer}.{privacy}"
     return f"{absence} Answers are quoted from your documents.{privacy}".lstrip()

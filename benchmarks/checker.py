@@ -19,7 +19,7 @@ from answering.reply import Statement, read_reply
 from benchmarks import near_misses
 from benchmarks.common import arguments, open_quoth, print_header, print_row, read_rows
 from benchmarks.score_store import open_remembering
-from eval import grounding
+from eval.answers import grounding
 from quoth import Quoth
 
 _FITTED_ANSWERS, _SCORED_ANSWERS, _FALSIFIED, _TABLES = 110, 150, 150, 60
@@ -38,7 +38,7 @@ def ragtruth(
     quoth: Quoth, data: Path, split: str, count: int
 ) -> tuple[list[grounding.LabelledAnswer], list[grounding.Claim]]:
     answers = random.Random(0).sample(grounding.read_answers(data / "ragtruth-qa", split, []), count)
-    return answers, grounding.examine(quoth.workspace, answers, second_judge(quoth.workspace))
+    return answers, grounding.examine(quoth.home.models, answers, second_judge(quoth.home.models, quoth.settings))
 
 
 def generated(
@@ -50,9 +50,10 @@ def generated(
         if not claim.is_unsupported and (text := near_misses.falsified(claim.text, " ".join(answer.passages), rng)):
             samples.append(near_misses.Sample(grounding.passages_of(answer), text, True))
     samples = [*rng.sample(samples, _FALSIFIED), *near_misses.from_tables(data / "sheets" / "docs", _TABLES, rng)]
-    judge = second_judge(quoth.workspace)
+    judge = second_judge(quoth.home.models, quoth.settings)
     found = [
-        (Checker(quoth.workspace, "", each.passages, judge).examine(Statement(each.sentence)), each) for each in samples
+        (Checker(quoth.home.models, "", each.passages, judge).examine(Statement(each.sentence)), each)
+        for each in samples
     ]
     return [(findings, each.is_false) for findings, each in found if findings]
 
@@ -122,9 +123,9 @@ def near_miss_claims(quoth: Quoth, data: Path) -> None:
     quoth = quoth.collection("claims")
     quoth.ingest(data / "claims" / "docs")
     passages = [each for document, _ in quoth.documents() for each in quoth.scope().passages(document.id)]
-    rows, judge = read_rows(data / "claims" / "claims.jsonl"), second_judge(quoth.workspace)
+    rows, judge = read_rows(data / "claims" / "claims.jsonl"), second_judge(quoth.home.models, quoth.settings)
     found = [
-        Checker(quoth.workspace, row["question"], passages, judge).examine(read_reply(row["sentence"])[0])
+        Checker(quoth.home.models, row["question"], passages, judge).examine(read_reply(row["sentence"])[0])
         for row in rows
     ]
     print_header("claims", "false, supported", "false, unsupported", "true, supported", "true, unsupported")
@@ -155,7 +156,7 @@ def speed(_: Quoth, data: Path) -> None:
     writes, checks = [], []
     with open_quoth() as quoth:
         for answer, five in random.Random(1).sample([pair for pair in claims if len(pair[1]) == 5], 5):
-            with quoth.workspace.built_in().turn() as model:
+            with quoth.home.models.built_in().turn() as model:
                 assert model
                 prompt = "\n\n".join([*answer.passages, f"{answer.question}\nAnswer at length."])
                 began = time.perf_counter()
@@ -163,7 +164,10 @@ def speed(_: Quoth, data: Path) -> None:
                 writes.append(time.perf_counter() - began)
             began = time.perf_counter()
             checker = Checker(
-                quoth.workspace, answer.question, grounding.passages_of(answer), second_judge(quoth.workspace)
+                quoth.home.models,
+                answer.question,
+                grounding.passages_of(answer),
+                second_judge(quoth.home.models, quoth.settings),
             )
             list(map(checker.check, five))
             checks.append(time.perf_counter() - began)

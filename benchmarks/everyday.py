@@ -59,7 +59,7 @@ def _has_one(text: str, phrases: Sequence[str]) -> bool:
 def ask(quoth: Quoth, documents: Path, questions: list[dict[str, Any]], **settings: Any) -> Iterator[Outcome]:
     """The earlier questions of a conversation are really asked, as in the chat."""
     quoth.ingest(documents)
-    quoth.settings = override(quoth.settings, {"answer": settings})
+    quoth.home.settings = override(quoth.settings, {"answer": settings})
     for question in questions:
         history: list[Turn] = []
         for text in [*question.get("after", ()), question["question"]]:
@@ -92,7 +92,7 @@ def report(
     print_header(name, "right, of the answerable", "wrong, of those answered", "declined, of the unanswerable", "read")
     for writer in writers or _WRITERS:
         outcomes = list(outcomes_of(quoth, data, writer=_WRITERS[writer]))
-        if absence := quoth.workspace.built_in().absence:
+        if absence := quoth.home.models.built_in().absence:
             raise SystemExit(absence)
         answerable = [each for each in outcomes if each.is_answerable]
         unanswerable = [each for each in outcomes if not each.is_answerable]
@@ -136,11 +136,11 @@ def timing(_: Quoth, data: Path) -> None:
             firsts, lasts = [], []
             for name in COLLECTIONS:
                 quoth = opened.collection(name)
-                quoth.settings = override(quoth.settings, {"answer": {"writer": setting}})
+                quoth.home.settings = override(quoth.settings, {"answer": {"writer": setting}})
                 quoth.ingest(data / "everyday" / name / "docs")
                 quoth.prepare()
-                with quoth.workspace.built_in().turn():
-                    quoth.workspace.entailment().infer([("", "")])
+                with quoth.home.models.built_in().turn():
+                    quoth.home.models.entailment().infer([("", "")])
                 for row in read_rows(data / "everyday" / name / "questions.jsonl")[1::14]:
                     began = time.perf_counter()
                     moments = [time.perf_counter() - began for _ in quoth.stream(row["question"])]

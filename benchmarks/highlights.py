@@ -8,14 +8,14 @@ from pathlib import Path
 from statistics import median
 
 from answering.answer import Line
+from app.web.drawing.pages import Highlight, Pages
 from benchmarks.common import arguments, print_header, print_row
 from core.documents import Kind
 from core.settings import IngestSettings
-from core.text.matching import squeeze
 from core.text.sentences import sentence_spans
+from core.text.words import squeeze
 from ingestion.readers import formats
 from ingestion.readers.context import Context
-from quoth.pages import Highlight, Pages
 
 SENTENCES = 200
 _FEWEST_WORDS = 4

@@ -11,8 +11,8 @@ from benchmarks.common import CACHE, arguments, print_header, print_row
 from benchmarks.retrieval import DEVELOPMENT, means
 from benchmarks.score_store import open_remembering
 from core.settings import ModelSettings, Settings
-from eval import grounding
-from eval.datasets import load_dataset
+from eval.answers import grounding
+from eval.datasets.dataset import load_dataset
 from eval.retrieval import SYSTEMS
 from quoth import Quoth
 
@@ -27,7 +27,7 @@ def search(quoth: Quoth, data: Path, names: list[str], limit: int | None = None)
 
 def checker(quoth: Quoth, data: Path) -> Figures:
     answers = random.Random(0).sample(grounding.read_answers(data / "ragtruth-qa", "test", []), 100)
-    claims = grounding.examine(quoth.workspace, answers, no_judge)
+    claims = grounding.examine(quoth.home.models, answers, no_judge)
     return grounding.measure(answers, claims, [decide(claim.findings)[0] for claim in claims])
 
 

@@ -9,10 +9,10 @@ from typing import Any
 from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
 from benchmarks.everyday import COLLECTIONS, Outcome
 from benchmarks.score_store import open_remembering
-from eval.answer_grades import RIGHT_ANSWER_RATE
-from eval.answers import evaluate_answers
-from eval.datasets import bind
-from eval.questions import Question
+from eval.answers.evaluate import evaluate_answers
+from eval.answers.grades import RIGHT_ANSWER_RATE
+from eval.datasets.dataset import bind
+from eval.datasets.questions import Question
 from eval.runs import DEFAULT
 from quoth import Quoth
 

@@ -28,8 +28,8 @@ import psutil
 
 from benchmarks.common import QUOTH, print_header, print_row
 from core.settings import Settings
+from core.storage.tokens import Role
 from quoth import Quoth
-from quoth.tokens import Role, Tokens
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 _DOCUMENTS = 500
@@ -211,7 +211,7 @@ def main() -> None:
         _write_documents(folder, list(range(_DOCUMENTS)), random.Random(0))
         with Quoth(Settings(home=home)) as quoth:
             quoth.ingest(folder)
-            token = Tokens(quoth).create("load", Role.WRITE)
+            token = quoth.home.tokens.create("load", Role.WRITE)
             print(f"{_DOCUMENTS} documents in {quoth.status()[0].chunks} chunks.", flush=True)
         with _serving(home) as (address, server), _ingesting(home, folder) as ingested:
             load = Load(address, token, server, ingested)

@@ -6,9 +6,9 @@ from statistics import fmean
 
 from benchmarks.common import arguments, print_header, print_row, read_rows
 from benchmarks.score_store import open_remembering
-from eval import tuning
-from eval.datasets import Dataset, load_dataset
+from eval.datasets.dataset import Dataset, load_dataset
 from eval.retrieval import SYSTEMS, evaluate_retrieval
+from eval.tuning import search as tuning
 from quoth import Quoth
 
 DEVELOPMENT = ["ordqa", "musique-100", "cranfield", "scifact"]

@@ -8,12 +8,14 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from benchmarks.common import CACHE, open_quoth
+from benchmarks.common import CACHE
+from core.home import Home
 from core.models.built_in import BuiltIn
 from core.models.language_model import Lane, LanguageModel
 from core.models.llm import Messages
 from core.models.network import Floats, Input, Model, Task
 from core.models.store import ModelStore
+from core.settings import Settings
 from quoth import Quoth
 
 
@@ -106,6 +108,5 @@ class _RememberingStore(ModelStore):
 
 def open_remembering() -> Quoth:
     """Never for anything that is timed."""
-    quoth = open_quoth()
-    quoth.workspace.models = _RememberingStore(quoth.settings.cache, quoth.settings.models.runtime)
-    return quoth
+    settings = Settings(home=CACHE)
+    return Quoth(Home(settings, _RememberingStore(settings.cache, settings.models.runtime)))

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_settings import EnvSettingsSource
 
 from core.errors import UsageError, first_line
 from core.settings import Section, Settings
@@ -34,6 +35,11 @@ def override(section: SectionT, changes: Mapping[str, Any]) -> SectionT:
     return _validate(type(section), _merge(section.model_dump(exclude_unset=True), changes))
 
 
+def collection_name(name: str) -> str:
+    """The name, if a collection may have it."""
+    return _validate(Settings, {"collection": name}).collection
+
+
 def known_settings(section: type[Section] = Settings) -> Iterator[tuple[str, FieldInfo]]:
     for name, field in section.model_fields.items():
         if isinstance(field.default, Section):
@@ -43,21 +49,18 @@ def known_settings(section: type[Section] = Settings) -> Iterator[tuple[str, Fie
 
 
 def _from_environment() -> dict[str, Any]:
-    known = {PREFIX + name.upper().replace(".", "__"): name for name, _ in known_settings()}
-    values: dict[str, Any] = {}
-    for variable, value in os.environ.items():
-        if not variable.startswith(PREFIX) or not value:
-            continue
+    known = [PREFIX + name.upper().replace(".", "__") for name, _ in known_settings()]
+    for variable in (each for each, value in os.environ.items() if each.startswith(PREFIX) and value):
         if variable not in known:
             # Others set such variables too, as Kubernetes does QUOTH_PORT for a service of that name.
             if "__" in variable or variable.replace("_", "") in (name.replace("_", "") for name in known):
-                raise _unknown(variable, list(known))
+                raise _unknown(variable, known)
             if close := difflib.get_close_matches(variable, known, n=1, cutoff=0.9):
                 log.warning("%s is no setting, and is ignored. Did you mean %s?", variable, close[0])
-            continue
-        section, _, key = known[variable].rpartition(".")
-        (values.setdefault(section, {}) if section else values)[key] = value
-    return values
+    model: Any = Settings  # which is no BaseSettings, so that making one reads no variable
+    source = EnvSettingsSource(model, env_prefix=PREFIX, env_nested_delimiter="__")
+    source.env_vars = {name: value for name, value in source.env_vars.items() if value and name.upper() in known}
+    return source()
 
 
 def _from_file(path: Path) -> dict[str, Any]:

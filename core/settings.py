@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic_settings import NoDecode
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Mode = Literal["hybrid", "keyword", "dense"]
@@ -43,6 +44,7 @@ def _known_encodings(names: tuple[str, ...]) -> tuple[str, ...]:
 Encodings = Annotated[
     tuple[str, ...],
     Field(min_length=1),
+    NoDecode,
     BeforeValidator(lambda value: value.replace(" ", "").split(",") if isinstance(value, str) else value),
     AfterValidator(_known_encodings),
 ]

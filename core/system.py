@@ -4,19 +4,27 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 from core import checksums
 from core.errors import QuothError
 
 SPARE_BYTES = 200_000_000
+T = TypeVar("T")
 _CONTROL_GROUP = Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
+    """The default size keeps an IN list within SQLite's limit on variables."""
+    return (items[at : at + size] for at in range(0, len(items), size))
 
 
 def free_memory() -> int:

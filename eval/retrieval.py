@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import pytrec_eval
 
-from core.progress import Progress, silent
+from core.background import Progress, silent
 from core.text.analyzer import is_identifier, is_stop_word
-from eval.datasets import Dataset
-from eval.judgements import Target, ranked_names
+from eval.datasets.dataset import Dataset
+from eval.datasets.judgements import Target, ranked_names
 from eval.runs import DEFAULT, Run, begin_run
 
 LATENCY = "latency_ms"

@@ -9,13 +9,13 @@ from uuid import uuid4
 
 from core.errors import QuothError
 from core.system import write_atomically
-from core.text.wording import counted
-from eval.datasets import Dataset
+from core.text.words import counted
+from eval.datasets.dataset import Dataset
 
 DEFAULT = "default"  # the system that the user's settings give
 _FORMAT = 1
 
-Scores = dict[str, float]  # by question
+ByQuestion = dict[str, float]  # a score for each question's id
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Run:
     collection: str
     settings: dict[str, Any]
     headline: str  # the metric that comparisons and gates use unless told otherwise
-    scores: dict[str, dict[str, Scores]] = field(default_factory=dict)  # by system, then by metric
+    scores: dict[str, dict[str, ByQuestion]] = field(default_factory=dict)  # by system, then by metric
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)  # "text", "kind", and what else is shown
     unscored: dict[str, dict[str, int]] = field(default_factory=dict)  # by metric, then by reason
     notes: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ def begin_run(kind: str, dataset: Dataset, headline: str) -> Run:
     settings = quoth.settings.model_dump(mode="json", include={"models", "answer", "llm", "judge"})
     settings = {name: {key: each[key] for key in each if key not in secrets} for name, each in settings.items()}
     settings["search"] = quoth.search_settings().model_dump()
-    collection = quoth.workspace.collection(quoth.name)
+    collection = quoth.resolve()
     settings["collection"] = asdict(collection.generation.recipe)
     run = Run(kind, dataset.name, quoth.name, settings, headline, collection_id=collection.id)
     run.notes, run.problems = _provenance(dataset), dataset.problems

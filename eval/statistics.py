@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 SIGNIFICANCE = 0.05
-_DRAWS = 2000
-_TIE = 1e-9
+_DRAWS = {"n_resamples": 9999, "batch": 500, "rng": 0}
 
 
 @dataclass(frozen=True)
@@ -33,20 +32,26 @@ class Comparison:
 
 
 def estimate(values: Sequence[float]) -> Estimate:
-    """The mean with its 95% percentile bootstrap interval (Efron 1979)."""
-    sample, rng = np.asarray(values, dtype=float), np.random.default_rng(0)
-    means = [sample[rng.integers(len(sample), size=len(sample))].mean() for _ in range(_DRAWS)]
-    low, high = np.percentile(means, [2.5, 97.5])
-    return Estimate(float(sample.mean()), float(low), float(high), len(sample))
+    """The mean with its 95% percentile bootstrap interval."""
+    from scipy.stats import bootstrap
+
+    low = high = mean = float(np.mean(values))
+    if len(values) > 1:
+        low, high = bootstrap([values], np.mean, method="percentile", **_DRAWS).confidence_interval
+    return Estimate(mean, float(low), float(high), len(values))
 
 
 def compare(scores: Mapping[str, float], baseline: Mapping[str, float]) -> Comparison | None:
     """A two-sided paired randomisation test (Smucker, Allan and Carterette 2007) on the shared questions."""
-    differences = np.array([score - baseline[key] for key, score in scores.items() if key in baseline])
+    from scipy.stats import permutation_test
+
+    differences = np.array([score - baseline[key] for key, score in scores.items() if key in baseline]).round(9)
     if not len(differences):
         return None
-    rng = np.random.default_rng(0)
-    flipped = np.array([differences @ rng.choice([-1, 1], len(differences)) for _ in range(_DRAWS)])
-    p = (1 + np.sum(np.abs(flipped) >= abs(differences.sum()) - _TIE)) / (1 + _DRAWS)
-    wins, losses = int(np.sum(differences > _TIE)), int(np.sum(differences < -_TIE))
+    p = (
+        permutation_test([differences], np.mean, permutation_type="samples", **_DRAWS).pvalue
+        if differences[1:].size
+        else 1
+    )
+    wins, losses = int(np.sum(differences > 0)), int(np.sum(differences < 0))
     return Comparison(float(differences.mean()), float(p), wins, losses, len(differences) - wins - losses)

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from core.chunks import Chunk, Span, document_text, narrow_each
 from core.documents import CELL_SEPARATOR, Block, Kind, Place
-from core.text.wording import counted
+from core.text.words import counted
 from ingestion.splitter import Splitter
 
 _SLACK = 4  # tokens, since texts that are joined may count a little more than their sum

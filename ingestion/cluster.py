@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from core.catalog.database import batches
 from core.documents import Parsed
 from core.errors import QuothError, UnreadableError, UsageError, cannot_open, first_line
 from core.models.network import Floats, Input, Model, Task
 from core.models.store import ModelStore
 from core.settings import IngestSettings, Runtime, Settings
+from core.system import batches
 from ingestion.parsers import Parsers
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -45,7 +45,6 @@ def connected(address: str) -> Iterator[None]:
         raise UsageError(f"'{address}' is not the address of a Ray cluster. Write it as host:port.") from None
     except (OSError, RuntimeError) as error:
         raise QuothError(f"Cannot use Ray at {address}: {first_line(error)}. Check `ray status` there.") from error
-    ray._private.worker._worker_logs_enabled = False  # or news of a lost worker lands in the middle of --json
     try:
         yield
     finally:

@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from core.catalog.documents import Document
 from core.errors import UnreadableError, cannot_open
 from core.settings import ENCODINGS, IngestSettings
+from core.storage.documents import Document
 
 READERS_VERSION = 2  # raise it when readers improve, so that unchanged files are parsed again
 

@@ -1,47 +1,61 @@
 """Decides how a new generation is built."""
 
+import logging
 from pathlib import Path
 
-from core.catalog import documents
-from core.catalog.collections import Collection, Recipe
 from core.chunks import Chunk
 from core.documents import Block
+from core.home import Home
 from core.models import defaults, hub, served
+from core.models.roles import Models
+from core.settings import Settings
+from core.storage.collections import Collection
+from core.storage.generations import Recipe
 from core.text import analyzer
 from core.text.language import ENGLISH
-from core.workspace import Workspace
 from ingestion.chunker import chunk_document
 
 _FOREIGN_SHARE = 0.2  # of the text; the English encoder is the better one for English
 _TERMS_A_TOKEN = 0.5  # chunks are about two-thirds full, and a word takes more than one token
 
 
-def wanted_encoder(workspace: Workspace, collection: Collection | None) -> str:
-    if name := workspace.settings.embeddings.model:
+def wanted_encoder(settings: Settings, collection: Collection | None) -> str:
+    if name := settings.embeddings.model:
         return served.PREFIX + name
-    if name := workspace.settings.models.encoder:
+    if name := settings.models.encoder:
         return str(Path(name).expanduser().resolve()) if hub.is_folder(name) else name
     if collection is None:
         return defaults.ENCODER
-    with workspace.catalog.read() as connection:
-        sizes = documents.characters_by_language(connection, collection.id)
+    sizes = collection.documents.characters_by_language()
     foreign = sum(size for language, size in sizes.items() if language != ENGLISH)
     return defaults.MULTILINGUAL_ENCODER if foreign > _FOREIGN_SHARE * sum(sizes.values()) else defaults.ENCODER
 
 
-def needs_multilingual_encoder(workspace: Workspace, collection: Collection) -> bool:
+def needs_multilingual_encoder(settings: Settings, collection: Collection) -> bool:
     """The one change of encoder that nobody has to ask for. It is never undone unasked."""
-    unchosen = not workspace.settings.models.encoder and collection.generation.recipe.encoder == defaults.ENCODER
-    return unchosen and wanted_encoder(workspace, collection) == defaults.MULTILINGUAL_ENCODER
+    unchosen = not settings.models.encoder and collection.generation.recipe.encoder == defaults.ENCODER
+    return unchosen and wanted_encoder(settings, collection) == defaults.MULTILINGUAL_ENCODER
 
 
-def wanted_recipe(workspace: Workspace, collection: Collection | None) -> Recipe:
-    name = wanted_encoder(workspace, collection)
-    encoder = workspace.named_encoder(name)
-    tokens = min(workspace.settings.ingest.chunk_tokens, encoder.max_tokens)
+def warn_of_unused_settings(settings: Settings, collection: Collection) -> None:
+    recipe, chosen = collection.generation.recipe, settings.embeddings.model or settings.models.encoder
+    other_size = (
+        "chunk_tokens" in settings.ingest.model_fields_set and settings.ingest.chunk_tokens != recipe.chunk_tokens
+    )
+    if other_size or (chosen and wanted_encoder(settings, None) != recipe.encoder):
+        logging.getLogger("quoth").warning(
+            "'%s' keeps the encoder %s and chunks of %d tokens. `quoth reindex` applies your settings.",
+            *(collection.name, recipe.encoder, recipe.chunk_tokens),
+        )
+
+
+def wanted_recipe(home: Home, collection: Collection | None) -> Recipe:
+    name = wanted_encoder(home.settings, collection)
+    encoder = home.models.encoder(name)
+    tokens = min(home.settings.ingest.chunk_tokens, encoder.max_tokens)
     return Recipe(name, encoder.revision, encoder.dimension, tokens, analyzer.VERSION, tokens * _TERMS_A_TOKEN)
 
 
-def make_chunks(workspace: Workspace, recipe: Recipe, blocks: list[Block], title: str) -> list[Chunk]:
-    encoder = workspace.encoder(recipe)
+def make_chunks(models: Models, recipe: Recipe, blocks: list[Block], title: str) -> list[Chunk]:
+    encoder = models.encoder(*recipe.model)
     return chunk_document(blocks, title, encoder.tokenizer, recipe.chunk_tokens - encoder.reserved_tokens)

@@ -5,50 +5,46 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 
-from core.catalog import collections, documents, folders
-from core.catalog.documents import Document
 from core.errors import QuothError, UsageError
-from core.index.index import RetiredError
+from core.home import Home
 from core.redaction import address_identity, public_address
+from core.storage.collections import Collection
+from core.storage.documents import Document
+from core.storage.generations import RetiredError
 from core.text.paths import composed
-from core.uploads import keeping
-from core.workspace import Workspace
-from ingestion import uploads
-from ingestion.fetch import is_address
-from ingestion.locations import as_text, is_within, location_of
-from ingestion.moves import by_folder
+from ingestion.sources import uploads
+from ingestion.sources.locations import as_text, is_within, location_of
+from ingestion.sources.moves import by_folder
+from ingestion.sources.web import is_address
 
 
-def remove_documents(workspace: Workspace, name: str, targets: Sequence[str]) -> list[str]:
+def remove_documents(home: Home, collection: Collection, targets: Sequence[str]) -> list[str]:
     """Returns the sources that were removed. If one target names nothing, nothing is removed."""
-    collection = workspace.collection(name)
-    with workspace.catalog.write() as connection:
-        stored = documents.every(connection, collection.id)
+    with home.catalog.write():
+        stored = collection.documents.every()
         chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
-        documents.remove(connection, list(chosen))
+        collection.documents.remove(list(chosen))
         held = by_folder(document for document in stored if document.id not in chosen)
-        folders.remove(connection, collection.id, folders.every(connection, collection.id).keys() - held.keys())
+        collection.sources.forget_folders(collection.sources.folders().keys() - held.keys())
     with _after_removal(), suppress(RetiredError):
-        workspace.erase_deleted()
-        workspace.index(collection.generation).catch_up()
+        home.erase_deleted()
+        collection.index.catch_up()
     return list(chosen.values())
 
 
-def remove_collection(workspace: Workspace, name: str) -> list[str]:
-    """With the uploads that wait for it, which would bring it back."""
-    with keeping(workspace.catalog):
-        waiting = [upload for upload in uploads.waiting(workspace) if upload.collection == name]
+def remove_collection(home: Home, name: str) -> list[str]:
+    """The uploads that wait for it go too, since they would bring it back."""
+    with home.keeping_uploads():
+        waiting = [upload for upload in uploads.waiting(home) if upload.collection == name]
         for upload in waiting:
             upload.discard()
-        with workspace.catalog.read() as connection:
-            if waiting and not collections.find(connection, name):
-                return []
-        collection = workspace.collection(name)
-        with workspace.catalog.write() as connection:
-            sources = [document.source for document in documents.every(connection, collection.id)]
-            collections.drop(connection, collection.id)
+        if waiting and not home.collections.find(name):
+            return []
+        collection = home.collections.get(name)
+        sources = [document.source for document in collection.documents.every()]
+        collection.drop()
     with _after_removal():
-        workspace.erase_deleted()
+        home.erase_deleted()
     return sources
 
 

@@ -20,9 +20,3 @@ class Report:
     warnings: list[Note] = field(default_factory=list)  # files that were read only in part
     embedded: int = 0  # texts that went through the encoder
     seconds: float = 0.0
-
-    def count_stored(self, replaced_text: bool) -> None:
-        if replaced_text:
-            self.updated += 1
-        else:
-            self.added += 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tokenizers import Tokenizer
 
-from core.catalog.database import batches
+from core.system import batches
 from core.text.sentences import sentence_spans, trim
 
 _WINDOW = 30_000  # characters a call: a tokenizer keeps a hundred bytes for each token

@@ -7,26 +7,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.errors import QuothError
-from ingestion.fetch import is_address
-from ingestion.locations import location_of
+from ingestion.job import Job, StoppedError
 from ingestion.report import Note, Report
-from ingestion.sync import Job, StoppedError
+from ingestion.sources.locations import location_of
+from ingestion.sources.source import Meta
+from ingestion.sources.targets import sources_for
+from ingestion.sources.web import is_address
 
 _TICK_SECONDS = 1
 _RESCAN_SECONDS = 300  # network drives report no changes
 
 
-def follow(job: Job, targets: Sequence[str | Path]) -> Iterator[Report]:
+def follow(job: Job, targets: Sequence[str | Path], meta: Meta) -> Iterator[Report]:
     """Addresses are fetched once. A file that fails is tried again when it changes."""
     roots = [location_of(target) for target in targets if not is_address(target)]
     last: Report | None = None
-    for _ in _changes(roots, job.workspace.settings.home, job.stop):
+    for _ in _changes(roots, job.home.settings.home, job.stop):
         try:
-            report = replace(job, retry_failed=not last).run(roots if last else targets)
+            report = replace(job, retry_failed=not last).run(sources_for(roots if last else targets, meta))
         except StoppedError:
             return
         except (QuothError, OSError) as error:  # a full disk must not end the watch
-            report = Report(failed=[Note(job.collection, str(error))])
+            report = Report(failed=[Note(job.name, str(error))])
         new_failures = last and set(report.failed) - set(last.failed)
         if not last or new_failures or report.added or report.updated or report.removed:
             yield report

@@ -3,10 +3,10 @@
 import os
 import pickle
 import queue
-import threading
 from pathlib import Path
 from typing import Any
 
+from core.background import in_background
 from core.documents import Parsed
 from core.errors import UnreadableError, cannot_open
 from ingestion.readers.context import Context
@@ -22,7 +22,7 @@ def serve() -> None:
         replies.flush()
 
     requests: queue.Queue[tuple[str, Path | bytes, dict[str, Any]]] = queue.Queue()
-    threading.Thread(target=_receive, args=(requests,), daemon=True).start()
+    in_background(lambda: _receive(requests))
     while True:
         name, content, options = requests.get()
         try:

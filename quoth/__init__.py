@@ -5,7 +5,7 @@ from answering.plan import Turn
 from core.config import load_settings
 from core.errors import QuothError, UsageError
 from ingestion.report import Report
-from ingestion.texts import Text
+from ingestion.sources.texts import Text
 from quoth.library import Quoth
 from retrieval.filters import Filters
 from retrieval.results import Hit, Results

@@ -6,11 +6,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
-
 from answering.answer import Answer, Verdict
-from core.catalog.schema import collections, exchanges, feedback
 from core.errors import QuothError, UsageError
+from core.storage.chats import Ratings
 from quoth.library import Quoth
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -45,15 +43,16 @@ class CorrectedError(QuothError):
         self.rating = rating
 
 
-class Feedback:
+class Feedback(Ratings):
     """Each question is in the test set once, with its latest rating."""
 
     def __init__(self, quoth: Quoth) -> None:
-        self._quoth, self._catalog = quoth, quoth.workspace.catalog
+        super().__init__(quoth.home.catalog, quoth.name)
+        self._quoth = quoth
 
     def approve(self, exchange_id: int, *, replace: bool = False) -> None:
         """What was answered and cited becomes what is expected, but for sentences that the sources contradict."""
-        exchange = self._exchange(exchange_id)
+        exchange = Answer.model_validate(self._record(exchange_id))
         sound = [each for each in exchange.sentences if each.verdict != Verdict.UNSUPPORTED]
         cited = [exchange.cited[number - 1] for number in sorted({n for each in sound for n in each.citations})]
         sources = [
@@ -80,18 +79,10 @@ class Feedback:
         expected = self._checked(source, page, answer, unanswerable) | {"files": rating.files}
         if expected["sources"] and rating.place == (source, page):  # its quotes stay
             expected["sources"] = rating.sources
-        with self._catalog.write() as connection:
-            if not connection.execute(update(feedback).where(self._is(rating.id)).values(expected=expected)).rowcount:
-                raise QuothError("That rating has been replaced or removed meanwhile.")
-
-    def withdraw(self, rating_id: int) -> None:
-        with self._catalog.write() as connection:
-            connection.execute(delete(feedback).where(self._is(rating_id)))
-        self._catalog.erase_deleted()
+        self._expect(rating.id, expected)
 
     def every(self) -> list[Rating]:
-        with self._catalog.read() as connection:
-            return self._ratings(connection)
+        return list(map(_rating, self._rows()))
 
     def as_json_lines(self) -> str:
         rows = (
@@ -112,20 +103,6 @@ class Feedback:
                 table.writerow(_as_text(str(cell or "")) for cell in [*cells, "\n".join(rating.files), rating.wrong])
         return output.getvalue()
 
-    def _is(self, rating_id: int) -> ColumnElement[bool]:
-        own = select(collections.c.id).filter_by(name=self._quoth.name)
-        return (feedback.c.id == rating_id) & feedback.c.collection_id.in_(own)
-
-    def _ratings(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Rating]:
-        found = select(feedback, exchanges.c.record).select_from(feedback.join(collections).outerjoin(exchanges))
-        found = found.where(collections.c.name == self._quoth.name, *conditions).order_by(feedback.c.id)
-        ratings = []
-        for row in connection.execute(found):
-            exchange = Answer.model_validate(row.record or {})
-            known = {"files": exchange.files, "wrong": "" if row.helpful else exchange.unmarked} | row.expected
-            ratings.append(Rating(row.id, row.exchange_id, row.question, row.helpful, **known))
-        return ratings
-
     def _checked(self, source: str, page: int | None, answer: str, unanswerable: bool) -> dict[str, Any]:
         if unanswerable and (source or answer.strip()):
             raise UsageError("The documents either answer this or do not. Clear the box, or the file and the answer.")
@@ -142,26 +119,21 @@ class Feedback:
         answers = [] if unanswerable else [answer.strip()] if answer.strip() else None
         return {"sources": [{"source": source, "page": page}] if source else [], "answers": answers}
 
-    def _exchange(self, exchange_id: int) -> Answer:
-        with self._catalog.read() as connection:
-            record = connection.scalar(select(exchanges.c.record).filter_by(id=exchange_id))
-        if record is None:
-            raise QuothError("That answer has been deleted. Ask again.")
-        return Answer.model_validate(record)
-
     def _save(self, exchange_id: int, helpful: bool, expected: dict[str, Any], replace: bool) -> None:
-        exchange = self._exchange(exchange_id)
-        key = {
-            "collection_id": self._quoth.workspace.collection(self._quoth.name).id,
-            "question": exchange.standalone,  # a follow-up means nothing alone
-        }
+        def keep_corrections(row: Any) -> None:
+            if (earlier := _rating(row)).is_a_correction and earlier.exchange_id != exchange_id and not replace:
+                raise CorrectedError(earlier)
+
+        exchange = Answer.model_validate(self._record(exchange_id))
         values = {"exchange_id": exchange_id, "helpful": helpful, "expected": expected | {"files": exchange.files}}
-        with self._catalog.write() as connection:
-            for earlier in self._ratings(connection, feedback.c.question == exchange.standalone):
-                if earlier.is_a_correction and earlier.exchange_id != exchange_id and not replace:
-                    raise CorrectedError(earlier)
-            connection.execute(delete(feedback).filter_by(**key))
-            connection.execute(insert(feedback).values(key | values))
+        # A follow-up means nothing alone.
+        self._put(exchange.standalone, keep_corrections, collection_id=self._quoth.resolve().id, **values)
+
+
+def _rating(row: Any) -> Rating:
+    exchange = Answer.model_validate(row.record or {})
+    known = {"files": exchange.files, "wrong": "" if row.helpful else exchange.unmarked} | row.expected
+    return Rating(row.id, row.exchange_id, row.question, row.helpful, **known)
 
 
 def _as_text(cell: str) -> str:

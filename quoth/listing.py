@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from core.catalog import documents
-from core.catalog.documents import Document
 from core.chunks import document_text
 from core.errors import QuothError, UsageError
+from core.storage.documents import Document
 from core.text.paths import composed
 from quoth.library import Quoth
 
@@ -26,9 +25,7 @@ def documents_json(quoth: Quoth) -> dict[str, Any]:
 
 def named(quoth: Quoth, name: str) -> Document:
     """By its whole location, or else its whole source."""
-    collection = quoth.workspace.collection(quoth.name)
-    with quoth.workspace.catalog.read() as connection:
-        stored = documents.every(connection, collection.id)
+    stored = quoth.resolve().documents.every()
     found = [each for each in stored if each.location == name] or [
         each for each in stored if composed(name) in (composed(each.location), composed(each.source))
     ]
@@ -42,8 +39,7 @@ def named(quoth: Quoth, name: str) -> Document:
 
 def text_of(quoth: Quoth, document: Document, page: int | None = None) -> str:
     """As it was when it was indexed."""
-    with quoth.workspace.catalog.read() as connection:
-        blocks = documents.blocks(connection, document.id)
+    blocks = quoth.resolve().documents.blocks(document.id)
     if not blocks:
         raise QuothError(f"{document.source} has no text. {document.error or 'It has just been replaced; try again.'}")
     if page is not None and not (blocks := [block for block in blocks if block.place.page == page]):

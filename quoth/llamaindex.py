@@ -7,7 +7,7 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import Document, NodeWithScore, QueryBundle, TextNode
 
-from ingestion.texts import Text
+from ingestion.sources.texts import Text
 from quoth.library import Quoth
 
 _NAMES = ("file_path", "url", "source", "file_name")

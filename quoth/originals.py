@@ -8,10 +8,10 @@ from pathlib import Path
 
 from answering.answer import Citation, Line
 from answering.citing import OPENED_ROWS, in_passage, row_lines
-from core import uploads
-from core.catalog import chunks, documents
 from core.documents import Block, Kind
 from core.errors import QuothError, UnreadableError
+from core.storage import uploads
+from core.storage.documents import Document
 from ingestion.digests import file_digest
 from quoth.library import Quoth
 
@@ -30,35 +30,41 @@ class Original:
 
 
 def find_original(quoth: Quoth, citation: Citation) -> Original:
-    collection = quoth.workspace.collection(quoth.name)
-    with quoth.workspace.catalog.read() as connection:
-        document = documents.find(connection, collection.id, citation.location)
+    document = quoth.resolve().documents.at(citation.location)
     if not document or not document.characters:
         return Original(State.REMOVED)
-    if document.location.startswith(uploads.PREFIX):
-        return _upload(quoth, document.sha256, citation)
-    if not (path := Path(document.location)).is_absolute():
-        return Original(State.SAME if document.sha256 == citation.sha256 else State.CHANGED)
+    file = original_file(quoth, document)
+    if not file and (document.location.startswith(uploads.PREFIX) or Path(document.location).is_absolute()):
+        return Original(State.MISSING)
     try:
-        if path.is_file():
-            return Original(State.SAME if file_digest(path) == citation.sha256 else State.CHANGED, path)
-    except (UnreadableError, OSError):
-        pass
-    return Original(State.MISSING)
+        sha256 = file_digest(Path(document.location)) if Path(document.location).is_absolute() else document.sha256
+    except UnreadableError:
+        return Original(State.MISSING)
+    return Original(State.SAME if sha256 == citation.sha256 else State.CHANGED, file)
+
+
+def original_file(quoth: Quoth, document: Document) -> uploads.Readable | None:
+    """Only a file of this machine or an upload: no address is fetched for a visitor."""
+    with suppress(QuothError, OSError):  # the quoted text is still shown while the store of uploads is down
+        if document.characters and document.location.startswith(uploads.PREFIX):
+            return quoth.home.upload_store().find(document.sha256)
+        if document.characters and (path := Path(document.location)).is_absolute() and path.is_file():
+            return path
+    return None
 
 
 def with_context(quoth: Quoth, citation: Citation) -> Citation:
     """Chats keep only quotes. The text around one is shown for as long as the collection holds it."""
-    collection = quoth.workspace.collection(quoth.name)
-    with quoth.workspace.catalog.read() as connection:
-        document = documents.find(connection, collection.id, citation.location)
-        if not document or document.sha256 != citation.sha256:
-            return citation
-        if citation.blocks:
-            return _with_rows(citation, documents.blocks(connection, document.id))
-        by_id = chunks.passages(connection, [citation.passage]).values()
-        same = [each for each in by_id if each.document_id == document.id]
-        passages = same or chunks.of_document(connection, collection.generation.id, document.id)
+    collection = quoth.resolve()
+    document = collection.documents.at(citation.location)
+    if not document or document.sha256 != citation.sha256:
+        return citation
+    if citation.blocks:
+        return _with_rows(citation, collection.documents.blocks(document.id))
+    same = [
+        each for each in collection.generation.passages([citation.passage]).values() if each.document_id == document.id
+    ]
+    passages = same or collection.generation.passages_of(document.id)
     on_page = (passage for passage in passages if passage.page == citation.page)
     return next(filter(None, (in_passage(citation, passage) for passage in on_page)), citation)
 
@@ -69,10 +75,3 @@ def _with_rows(citation: Citation, blocks: list[Block]) -> Citation:
         return citation
     more = [Line(Kind.PARAGRAPH, f"These are the first {OPENED_ROWS:,} rows.")] * (len(rows) == OPENED_ROWS)
     return citation.model_copy(update={"lines": (*row_lines(Block(Kind.COLUMNS, citation.lines[0].text), rows), *more)})
-
-
-def _upload(quoth: Quoth, sha256: str, citation: Citation) -> Original:
-    with suppress(QuothError):  # the quoted text is still shown while the store is down
-        if kept := quoth.workspace.upload_store().find(sha256):
-            return Original(State.SAME if sha256 == citation.sha256 else State.CHANGED, kept)
-    return Original(State.MISSING)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from fnmatch import fnmatchcase
 
-from core.catalog.documents import Document
+from core.storage.documents import Document
 from core.text.paths import composed
 
 

@@ -1,8 +1,6 @@
-"""Joins the two legs' rankings. A ranking maps chunk ids to scores, best first."""
+"""Joins the keyword and the dense ranking."""
 
-from collections.abc import Mapping
-
-Scores = Mapping[int, float]
+from core.storage.index.shard import Scores
 
 
 def reciprocal_rank(keyword: Scores, dense: Scores, alpha: float = 0.5, k: int = 60) -> dict[int, float]:

@@ -1,21 +1,19 @@
 """Finds every document that holds a phrase, however many there are."""
 
-from core.catalog import chunks
-from core.catalog.collections import Collection
 from core.chunks import Passage
+from core.storage.collections import Collection
 from core.text import analyzer, bm25
-from core.workspace import Workspace
 from retrieval.phrases import holds_phrases
 
 _FIRST_READ = 500  # chunks
 
 
-def holding(workspace: Workspace, collection: Collection, phrase: str, documents: list[int]) -> list[Passage]:
+def holding(collection: Collection, phrase: str, documents: list[int]) -> list[Passage]:
     """One passage of each. The index knows no positions, so chunks with the phrase's rarest word are read."""
 
     def matches(words: str, limit: int, among: list[int]) -> list[int]:
         terms = bm25.query_vector(analyzer.query_terms(words, collection.languages))
-        with workspace.index(collection.generation).current() as shard:
+        with collection.index.current() as shard:
             return list(shard.keyword(terms, limit, among)) if among else []
 
     words = [word for word in phrase.split() if analyzer.document_terms(word)]
@@ -25,8 +23,7 @@ def holding(workspace: Workspace, collection: Collection, phrase: str, documents
     limit = _FIRST_READ
     while True:
         ids = matches(rarest, limit, [document for document in documents if document not in found]) if rarest else []
-        with workspace.catalog.read() as connection:
-            passages = chunks.passages(connection, [chunk for chunk in ids if chunk not in read])
+        passages = collection.generation.passages([chunk for chunk in ids if chunk not in read])
         for passage in filter(None, map(passages.get, ids)):
             if passage.document_id not in found and holds_phrases(passage.chunk.text, [phrase], passage.language):
                 found[passage.document_id] = passage

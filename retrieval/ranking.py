@@ -1,19 +1,19 @@
-"""The legs' candidates to one order: fusion, then the blend. Pure, so that tuning can replay it."""
+"""Orders the candidates of both searches: by fusion, then by the blend."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from core.catalog.chunks import Position
 from core.settings import SearchSettings
+from core.storage.generations import Position
+from core.storage.index.shard import Scores
 from retrieval import fusion
-from retrieval.fusion import Scores
 
 BLENDED = 30
 CROSS_ENCODED = 10
 _LOGIT_RANGE = 10
-# How far the blend leans towards the dense leg. docs/quality.md says how these were chosen.
-_PROSE_LEAN, _IDENTIFIER_LEAN, _DECIDED_LEAN, _MOST_LEAN = 0.15, 0.05, 0.7, 0.35
+# What the blend adds to the dense search's weight. docs/quality.md says how these were chosen.
+_PROSE_SHIFT, _IDENTIFIER_SHIFT, _DECIDED_SHIFT, _MOST_SHIFT = 0.15, 0.05, 0.7, 0.35
 
 Relevance = Callable[[Sequence[int]], Scores]
 
@@ -83,8 +83,8 @@ def dense_weight(keyword: Scores, dense: Scores, alpha: float, names_identifier:
     def flatness(scaled: Scores) -> float:
         return sum(islice(scaled.values(), CROSS_ENCODED)) / CROSS_ENCODED
 
-    shift = (_IDENTIFIER_LEAN if names_identifier else _PROSE_LEAN) + _DECIDED_LEAN * (
+    shift = (_IDENTIFIER_SHIFT if names_identifier else _PROSE_SHIFT) + _DECIDED_SHIFT * (
         flatness(keyword) - flatness(dense)
     )
     # The factor is 1 for an even alpha and 0 at its ends, which must stay the legs themselves.
-    return alpha + 2 * min(alpha, 1 - alpha) * min(max(shift, -_MOST_LEAN), _MOST_LEAN)
+    return alpha + 2 * min(alpha, 1 - alpha) * min(max(shift, -_MOST_SHIFT), _MOST_SHIFT)

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict  # pydantic takes no other before Python
 from core.chunks import Passage
 
 
-class StandingJson(TypedDict):
+class PlacingJson(TypedDict):
     rank: int
     score: float
 
@@ -23,18 +23,18 @@ class HitJson(TypedDict):
     text: str
     stale: Annotated[bool, Field(description="The file has changed, and its new version could not be read.")]
     score: float
-    keyword: StandingJson | None
-    dense: StandingJson | None
+    keyword: PlacingJson | None
+    dense: PlacingJson | None
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placing:
     """Where a hit stood in one ranking."""
 
     rank: int
     score: float
 
-    def to_json(self) -> StandingJson:
+    def to_json(self) -> PlacingJson:
         return {"rank": self.rank, "score": self.score}
 
 
@@ -42,9 +42,9 @@ class Standing:
 class Hit:
     passage: Passage
     score: float
-    keyword: Standing | None
-    dense: Standing | None
-    fused: Standing | None
+    keyword: Placing | None
+    dense: Placing | None
+    fused: Placing | None
     relevance: float | None = None  # the cross-encoder's logit, if it read this passage
 
     @classmethod

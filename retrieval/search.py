@@ -1,23 +1,22 @@
 """One search, from a question to ranked passages."""
 
 from collections.abc import Container, Sequence
-from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
-from core.catalog import chunks, collections, documents
-from core.catalog.collections import Collection
 from core.chunks import Passage
 from core.errors import QuothError, UsageError
-from core.index.index import RetiredError
+from core.models.roles import Models
 from core.settings import SearchSettings
-from core.text.wording import counted
-from core.workspace import Workspace
+from core.storage.collections import Collection
+from core.storage.generations import RetiredError
+from core.storage.index.shard import Scores
+from core.text.words import counted
+from retrieval.candidates import find_candidates, timed
 from retrieval.filters import Filters
-from retrieval.fusion import Scores
-from retrieval.legs import find_candidates
-from retrieval.ranking import BLENDED, blend, fuse
-from retrieval.results import Hit, Results, Standing
-from retrieval.stopwatch import Stopwatch
+from retrieval.ranking import BLENDED, Candidates, blend, fuse
+from retrieval.results import Hit, Placing, Results
 
 LONGEST_QUESTION = 10_000  # characters
 _SMALL_BACKLOG = 0.05  # the share of chunks that may lack a dense vector before hybrid search waits for them
@@ -32,69 +31,89 @@ def clean_question(question: str) -> str:
     return question
 
 
-def search(workspace: Workspace, name: str, query: str, settings: SearchSettings, filters: Filters) -> Results:
-    query = clean_question(query)
-    while True:
-        with suppress(RetiredError):
-            return _search(workspace, workspace.collection(name), query, settings, filters)
+@dataclass
+class Search:
+    """One query. Run again with other settings, as tuning does, it repeats only the stages that those change."""
 
+    collection: Collection
+    models: Models
+    query: str
+    filters: Filters
+    _found: dict[object, Candidates] = field(default_factory=dict)
+    _passages: dict[int, Passage] = field(default_factory=dict)
+    _logits: dict[tuple[str, int], float] = field(default_factory=dict)  # by the model's language and the chunk
 
-def relevance(workspace: Workspace, query: str, passages: Sequence[Passage]) -> dict[int, float]:
-    """The best passage comes first, and its language chooses the model."""
-    if not passages:
-        return {}
-    scores = workspace.reranker(passages[0].language).score(query, [passage.chunk.model_text for passage in passages])
-    return {passage.id: score for passage, score in zip(passages, scores, strict=True)}
+    def run(self, settings: SearchSettings) -> Results:
+        self.query = clean_question(self.query)
+        try:
+            return self._results(settings)
+        except RetiredError:
+            return Search(self.collection.latest(), self.models, self.query, self.filters).run(settings)
 
+    @cached_property
+    def _within(self) -> list[int] | None:
+        return (
+            [each.id for each in self.collection.documents.every() if self.filters.admit(each)]
+            if self.filters
+            else None
+        )
 
-def _search(
-    workspace: Workspace, collection: Collection, query: str, settings: SearchSettings, filters: Filters
-) -> Results:
-    generation, within = collection.generation, None
-    with workspace.catalog.read() as connection:
-        if generation.id not in collections.generation_ids(connection):
-            raise RetiredError
-        if not chunks.any_in(connection, generation.id):
-            raise QuothError(f"The collection '{collection.name}' has no documents. Run `quoth ingest PATH`.")
-        pending = chunks.count(connection, generation.id, only_pending=True)
-        far_behind = pending and pending > _SMALL_BACKLOG * chunks.count(connection, generation.id)
-        if filters:
-            within = [found.id for found in documents.every(connection, collection.id) if filters.admit(found)]
-    if within == []:
-        return Results([], pending, "No document passes the filters.")
-    notice, legs = "", settings
-    if pending and settings.mode != "keyword":
-        notice = f"{counted(pending, 'chunk')} cannot be found by meaning until ingestion has finished."
-        if far_behind and settings.mode == "hybrid":  # the dense leg would favour whatever came first
-            legs = settings.model_copy(update={"mode": "keyword", "alpha": 0.0})
-            notice += " This search used keywords alone."
+    def _results(self, settings: SearchSettings) -> Results:
+        generation = self.collection.generation
+        if generation.is_empty():
+            generation.log_end()  # it may have been retired
+            raise QuothError(f"The collection '{self.collection.name}' has no documents. Run `quoth ingest PATH`.")
+        pending = generation.count(only_pending=True)
+        if self._within == []:
+            return Results([], pending, "No document passes the filters.")
+        notice, used = "", settings
+        if pending and settings.mode != "keyword":
+            notice = f"{counted(pending, 'chunk')} cannot be found by meaning until ingestion has finished."
+            # The dense search would favour whatever came first.
+            if settings.mode == "hybrid" and pending > _SMALL_BACKLOG * generation.count():
+                used = settings.model_copy(update={"mode": "keyword", "alpha": 0.0})
+                notice += " This search used keywords alone."
 
-    stopwatch = Stopwatch()
-    found = find_candidates(workspace, collection, query, legs, within, stopwatch)
-    with stopwatch("fusion"):
-        final = fused = fuse(found, legs)
-    with workspace.catalog.read() as connection:
-        if generation.id not in collections.generation_ids(connection):
-            raise RetiredError
+        milliseconds: dict[str, float] = {}
+        if (kind := (used.mode, used.candidates, used.k, used.exact)) not in self._found:
+            self._found[kind] = find_candidates(
+                self.collection, self.models, self.query, used, self._within, milliseconds
+            )
+        found, passages = self._found[kind], self._passages
+        with timed(milliseconds, "fusion"):
+            final = fused = fuse(found, used)
         blends = settings.rerank and settings.mode == "hybrid"
-        passages = chunks.passages(connection, list(islice(fused, max(settings.k, BLENDED * blends))))
-    crossed: dict[int, float] = {}
+        wanted = islice(fused, max(settings.k, BLENDED * blends))
+        passages |= generation.passages([key for key in wanted if key not in passages])
+        generation.log_end()  # or a reindex could have taken some of them away
+        crossed: Scores = {}
 
-    def cross_encode(ids: Sequence[int]) -> Scores:
-        crossed.update(relevance(workspace, query, [passages[key] for key in ids if key in passages]))
-        return crossed
+        def cross_encode(ids: Sequence[int]) -> Scores:
+            crossed.update(self._relevance([passages[key] for key in ids if key in passages]))
+            return crossed
 
-    if blends and fused:
-        with stopwatch("rerank"):
-            final = blend(found, fused, legs, cross_encode)
-    in_keyword, in_dense, in_fused = (_standings(ranking, passages) for ranking in (found.keyword, found.dense, fused))
-    hits = [
-        Hit(passages[key], score, in_keyword.get(key), in_dense.get(key), in_fused[key], crossed.get(key))
-        for key, score in final.items()
-        if key in passages
-    ]
-    return Results(hits[: settings.k], pending, notice, stopwatch.milliseconds)
+        if blends and fused:
+            with timed(milliseconds, "rerank"):
+                final = blend(found, fused, used, cross_encode)
+        keyword, dense, both = (_placings(ranking, passages) for ranking in (found.keyword, found.dense, fused))
+        hits = (
+            Hit(passages[key], score, keyword.get(key), dense.get(key), both[key], crossed.get(key))
+            for key, score in final.items()
+            if key in passages
+        )
+        return Results(list(islice(hits, settings.k)), pending, notice, milliseconds)
+
+    def _relevance(self, passages: Sequence[Passage]) -> Scores:
+        """The best passage comes first, and its language chooses the model."""
+        language = passages[0].language if passages else ""
+        if unread := {
+            (language, each.id): each.chunk.model_text for each in passages if (language, each.id) not in self._logits
+        }:
+            self._logits |= zip(
+                unread, self.models.reranker(language).score(self.query, [*unread.values()]), strict=True
+            )
+        return {each.id: self._logits[language, each.id] for each in passages}
 
 
-def _standings(ranking: Scores, wanted: Container[int]) -> dict[int, Standing]:
-    return {chunk: Standing(rank, score) for rank, (chunk, score) in enumerate(ranking.items(), 1) if chunk in wanted}
+def _placings(ranking: Scores, wanted: Container[int]) -> dict[int, Placing]:
+    return {chunk: Placing(rank, score) for rank, (chunk, score) in enumerate(ranking.items(), 1) if chunk in wanted}

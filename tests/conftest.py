@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from core.home import Home
 from core.models import llm as llm_client
 from core.models.store import ModelStore
 from core.settings import Settings
@@ -49,9 +50,8 @@ def open_quoth(models):
     opened = []
 
     def open_with(**settings):
-        opened.append(Quoth(load_settings(**settings)))
-        if "cache" not in settings:
-            opened[-1].workspace.models = models  # loaded once for all tests
+        shared = None if "cache" in settings else models  # loaded once for all tests
+        opened.append(Quoth(Home(load_settings(**settings), shared)))
         return opened[-1]
 
     yield open_with
@@ -74,8 +74,7 @@ def docs(tmp_path):
 def examples_home(tmp_path_factory, models):
     """The examples, indexed once. Tests only read it."""
     home = tmp_path_factory.mktemp("examples-home")
-    with Quoth(load_settings(home=home)) as quoth:
-        quoth.workspace.models = models
+    with Quoth(Home(load_settings(home=home), models)) as quoth:
         quoth.prepare()
         assert not quoth.ingest(EXAMPLES).failed
     return home

@@ -15,13 +15,13 @@ from answering.units import joined
 from core.chunks import Passage
 from core.errors import LLMError
 from core.models.llm import LLM
-from core.workspace import Workspace
+from core.models.roles import Models
 
 
 class Checker:
     def __init__(
         self,
-        workspace: Workspace,
+        models: Models,
         question: str,
         passages: Sequence[Passage],
         model: Judge = no_judge,
@@ -29,7 +29,7 @@ class Checker:
     ) -> None:
         self.notices: list[str] = []
         self._passages, self._model, self._referee = passages, model, referee
-        self._examiner = Examiner(Sources(passages), question, workspace.entailment)
+        self._examiner = Examiner(Sources(passages), question, models.entailment)
         self._checked: dict[Statement, Backed] = {}
 
     def check(self, statement: Statement) -> Backed:

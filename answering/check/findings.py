@@ -11,10 +11,10 @@ from answering.check.binding import misplaced
 from answering.check.evidence import Evidence, Sources
 from answering.check.facts import Fact, facts_in, keys_in
 from answering.check.figures import Figure, altered, figures_in, has_unstated_currency
-from core.models.entailment import Entailment, Inference
+from core.models.cross_encoders import Entailment, Inference
 from core.text.analyzer import document_terms, query_terms
 from core.text.language import ENGLISH
-from core.text.matching import squeeze
+from core.text.words import squeeze
 
 _ASIDE = regex.compile(
     r"\(?(?:(?:according to|based on|as (?:\w+ )?in|from|in|see) )?(?:the )?(?:(?:given|provided) )?"

@@ -9,7 +9,7 @@ from answering.prompt import fit_prompt, shown
 from answering.reply import without_reasoning
 from core.chunks import Passage
 from core.models.llm import LLM
-from core.text.matching import find_words
+from core.text.words import find_words
 
 _RULES = """You check one sentence against numbered passages. Reply with one line:
 SUPPORTED: <the exact words of a passage that state all of it>

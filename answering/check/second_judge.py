@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from core.models.language_model import Lane, LanguageModel
-from core.workspace import Workspace
+from core.models.roles import Models
+from core.settings import Settings
 
 # A premise and a claim give the logit of Yes less that of No, or None while the model cannot be had.
 Judge = Callable[[str, str], float | None]
@@ -24,11 +25,11 @@ def ask(model: LanguageModel, premise: str, claim: str) -> float:
     return model.agreement([{"role": "system", "content": _RULES}, {"role": "user", "content": task}], Lane.CHECK)
 
 
-def second_judge(workspace: Workspace) -> Judge:
+def second_judge(models: Models, settings: Settings) -> Judge:
     """It takes a turn for each claim, so that a slow LLM keeps nobody from the model."""
 
     def judge(premise: str, claim: str) -> float | None:
-        with workspace.built_in().turn() as model:
+        with models.built_in().turn() as model:
             return ask(model, premise, claim) if model else None
 
-    return judge if workspace.settings.checks_built_in else no_judge
+    return judge if settings.checks_built_in else no_judge

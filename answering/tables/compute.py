@@ -17,13 +17,13 @@ from answering.tables.plan import DoubtError, Plan, WrongColumnError
 from answering.tables.sql import read_plan
 from answering.tables.table import Table
 from answering.tables.telling import Telling
-from answering.write import Author
-from core.text.wording import counted
+from answering.write import AnswerWriter
+from core.text.words import counted
 
 _NEEDS_THE_MODEL = "A question about a whole table needs a language model, and this answer had none."
 
 
-def table_answer(author: Author, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
+def table_answer(writer: AnswerWriter, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
     """None where the passages should answer: there is no table, or what is asked for stands in them."""
     best = evidence.candidates[:2]
     is_asked = any(route_of(each.scope, question) is Route.TABLE for each in best[:1])
@@ -39,13 +39,13 @@ def table_answer(author: Author, question: str, evidence: Evidence) -> Generator
     # Whoever read a few of the rows would answer with one of many, or guess.
     is_a_sheet = is_all_there_is and found.is_of_a_sheet
     is_beyond_reading = are_rows and is_about_many and (needs_rows or is_a_sheet)
-    if author.kind is Writer.QUOTE:
+    if writer.kind is Writer.QUOTE:
         return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading else None
     doubts = []
     for each in closest(tables) if needs_rows else [found]:
         yield Answer(hits=[each.candidate.hit], doing=f"Working it out from {each.candidate.passage.source}")
         try:
-            return _computed(each, _plan(each, author))
+            return _computed(each, _plan(each, writer))
         except DoubtError as doubt:
             doubts.append((each, doubt))
     found, first = doubts[0]
@@ -63,17 +63,17 @@ def _no_plan(found: Found) -> str:
     return f"Quoth is not sure how to work this out from {source}. Try the names of its columns: {'; '.join(names)}."
 
 
-def _plan(found: Found, author: Author) -> Plan:
+def _plan(found: Found, writer: AnswerWriter) -> Plan:
     table, mentions = found.table, found.mentions
     form = partial(query_form, prompt.shown_columns(table, mentions), mentions, found.context)
-    reply = author.fill_in(messages := prompt.planning(found.name, table, mentions), form())
+    reply = writer.fill_in(messages := prompt.planning(found.name, table, mentions), form())
     try:
         plan = read_plan(reply, table)
     except DoubtError:
-        if author.kind is not Writer.BUILT_IN or not reply.startswith("SELECT"):
+        if writer.kind is not Writer.BUILT_IN or not reply.startswith("SELECT"):
             raise
-        plan = read_plan(author.fill_in(messages, form(is_plain=True)), table)
-    return grounded(plan, found, author.agreement)
+        plan = read_plan(writer.fill_in(messages, form(is_plain=True)), table)
+    return grounded(plan, found, writer.agreement)
 
 
 def _computed(found: Found, plan: Plan) -> Answer:

@@ -8,9 +8,8 @@ from answering.gather import Candidate, Evidence
 from answering.tables.cells import Type
 from answering.tables.mentions import Mentions, telling_words, words_of
 from answering.tables.table import Table, tables_in
-from core.catalog import documents
-from core.catalog.database import Catalog
 from core.documents import Kind
+from core.storage.documents import Documents
 from core.text.paths import path_words, without_stamps
 
 _OF_A_TABLE = (Kind.COLUMNS, Kind.ROW, Kind.SUMMARY)
@@ -84,11 +83,11 @@ def tables_for(evidence: Evidence) -> list[Found]:
     """The tables among the best passages, the likeliest first."""
     found: dict[Table, Found] = {}
     for candidate in evidence.candidates:
-        passage, workspace = candidate.passage, candidate.scope.workspace
+        passage = candidate.passage
         if len(found) >= _MOST_TABLES or (not found and candidate.merit < evidence.candidates[0].merit - _BEHIND):
             break
         if starts := [passage.chunk.start + span.start for span in passage.chunk.spans if span.kind in _OF_A_TABLE]:
-            tables = _tables(workspace.catalog, passage.document_id, passage.sha256)
+            tables = _tables(candidate.scope.collection.documents, passage.document_id, passage.sha256)
             for table in (each for each in tables if each.start <= starts[-1] and starts[0] <= each.end and each.data):
                 twins = sum(each.header.text == table.header.text for each in tables) - 1
                 found.setdefault(table, Found(table, candidate, candidate.query, twins))
@@ -118,7 +117,6 @@ def is_of_a_table(candidate: Candidate) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _tables(catalog: Catalog, document_id: int, sha256: str) -> list[Table]:
+def _tables(documents: Documents, document_id: int, sha256: str) -> list[Table]:
     """A document's next version has another id, so nothing here goes stale."""
-    with catalog.read() as connection:
-        return list(tables_in(documents.blocks(connection, document_id)))
+    return list(tables_in(documents.blocks(document_id)))

@@ -9,7 +9,7 @@ from answering.tables.engine import Line, Result
 from answering.tables.plan import COUNT, Call, DoubtError, Plan, Term, columns_of, is_aggregate, parts_of, type_of
 from answering.tables.table import Table
 from answering.tables.wording import condition, figure, listed, named, selection, value, written
-from core.text.wording import counted
+from core.text.words import counted
 
 _MOST_WORDS = 100  # of a list
 

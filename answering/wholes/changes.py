@@ -14,11 +14,11 @@ from answering.routes import Route
 from answering.scope import SearchScope
 from answering.units import Unit, units_of
 from answering.wholes.naming import by_file_name, by_title, subject_of, versions_of
-from core.catalog.documents import Document
 from core.documents import Kind
+from core.storage.documents import Document
 from core.text.analyzer import document_terms
 from core.text.paths import path_words, stamp_of, stamps_in
-from core.text.wording import counted
+from core.text.words import counted
 from retrieval.results import Hit
 
 _ALIKE = 0.45  # the share of terms that a sentence keeps when it is altered

@@ -13,7 +13,7 @@ from answering.tables.wording import listed
 from answering.units import word_count
 from answering.wholes.naming import document_meant, subject_of
 from core.text.analyzer import query_terms
-from core.text.wording import counted
+from core.text.words import counted
 
 _MOST_NAMES = 200
 _MOST_TABLES = 20

@@ -9,7 +9,7 @@ from answering.scope import SearchScope
 from answering.units import units_of
 from answering.wholes.inventory import as_list
 from core.chunks import Passage
-from core.text.wording import counted
+from core.text.words import counted
 from retrieval.phrases import holds_phrases
 from retrieval.results import Hit
 

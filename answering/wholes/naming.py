@@ -10,8 +10,8 @@ from answering.gather import gather
 from answering.plan import Turn
 from answering.routes import Route
 from answering.scope import SearchScope
-from core.catalog.documents import Document
-from core.text.analyzer import document_terms, is_stop_word
+from core.storage.documents import Document
+from core.text.analyzer import telling_stems
 from core.text.paths import Stamp, path_words, stamp_of, stamps_in, without_stamps
 
 _STRAY_WORDS = 1
@@ -83,5 +83,4 @@ def _has_stamp(document: Document, stamp: Stamp) -> bool:
 
 
 def _terms(text: str) -> set[str]:
-    words = (word for word in regex.findall(r"[\p{L}\p{M}\d]+", text) if not is_stop_word(word))
-    return {term for word in words for term in document_terms(word)[:1]}
+    return telling_stems(regex.findall(r"[\p{L}\p{M}\d]+", text))

@@ -10,13 +10,13 @@ from answering.prompt import fit_prompt, shown
 from answering.quoting import as_sentences
 from answering.scope import SearchScope
 from answering.units import Unit, units_of, word_count
-from answering.write import Author
-from answering.write_built_in import BuiltInAuthor
-from answering.write_llm import LLMAuthor
-from core.catalog.documents import Document
+from answering.write import AnswerWriter
+from answering.write_built_in import BuiltInWriter
+from answering.write_llm import LLMWriter
 from core.chunks import Passage
 from core.documents import Kind
 from core.errors import LLMError
+from core.storage.documents import Document
 from core.text.analyzer import query_terms
 from retrieval.results import Hit
 
@@ -32,19 +32,19 @@ _ENOUGH_WRITTEN = 2  # sentences that pass the check; with fewer, key sentences 
 T = TypeVar("T")
 
 
-def summary(scope: SearchScope, author: Author, request: str, document: Document) -> Iterator[Answer]:
+def summary(scope: SearchScope, writer: AnswerWriter, request: str, document: Document) -> Iterator[Answer]:
     passages = scope.passages(document.id)
     if not (units := key_sentences(passages)):
         yield Answer(declined=True, notices=[f"{document.source} has no text to summarise."])
-    elif isinstance(author, LLMAuthor):
-        yield from _write_in_parts(author, request, passages)
-    elif isinstance(author, BuiltInAuthor):
-        yield from _write_from_extracts(author, document, passages)
+    elif isinstance(writer, LLMWriter):
+        yield from _write_in_parts(writer, request, passages)
+    elif isinstance(writer, BuiltInWriter):
+        yield from _write_from_extracts(writer, document, passages)
     else:
         yield compose(as_sentences(units)).but(hits=_hits(units))
 
 
-def _write_from_extracts(author: BuiltInAuthor, document: Document, passages: list[Passage]) -> Iterator[Answer]:
+def _write_from_extracts(writer: BuiltInWriter, document: Document, passages: list[Passage]) -> Iterator[Answer]:
     """The built-in model would take minutes over a long file, so it reads key sentences from all parts of it."""
     every = read = [unit for passage in passages for unit in units_of(passage)]
     count = _READ_AT_ONCE // 12
@@ -56,10 +56,10 @@ def _write_from_extracts(author: BuiltInAuthor, document: Document, passages: li
     working = Answer(hits=hits[:1], settled=False)
     yield working.but(doing=f"Reading {document.source}")
     reply = ""
-    for reply in author.draft(text, _WRITE):
+    for reply in writer.draft(text, _WRITE):
         yield working.but(draft=reply, doing="Writing")
     yield working.but(draft=reply, doing="Checking")
-    written = author.checked(reply, [hit.passage for hit in hits])
+    written = writer.checked(reply, [hit.passage for hit in hits])
     quoted = [] if len(written) >= _ENOUGH_WRITTEN else key_sentences(passages)
     pages = f" pages {passages[0].page} to {passages[-1].page} of" if passages[0].page != passages[-1].page else ""
     part = f"This summary rests on {len(read)} of {len(every):,} sentences, from across{pages} {document.source}."
@@ -70,14 +70,14 @@ def _hits(units: list[Unit]) -> list[Hit]:
     return list(map(Hit.unranked, {unit.quote.passage.id: unit.quote.passage for unit in units}.values()))
 
 
-def _write_in_parts(author: LLMAuthor, request: str, passages: list[Passage]) -> Iterator[Answer]:
+def _write_in_parts(writer: LLMWriter, request: str, passages: list[Passage]) -> Iterator[Answer]:
     """Each part is summarised and checked by itself, so that every sentence keeps its source."""
     parts: list[list[Passage]] = []
     rest = passages
     try:
         while rest:
             texts = list(map(shown, rest[:_MOST_A_PART]))
-            _, count = fit_prompt(f"Question: {request}{_ONE_PART}", texts, author.llm.settings)
+            _, count = fit_prompt(f"Question: {request}{_ONE_PART}", texts, writer.llm.settings)
             parts, rest = [*parts, rest[:count]], rest[count:]
     except LLMError as error:
         yield Answer(problem=str(error))
@@ -89,7 +89,7 @@ def _write_in_parts(author: LLMAuthor, request: str, passages: list[Passage]) ->
         whole, parts = Answer(notices=[notice]), [stretch[0] for stretch in divide(parts, _MOST_PARTS)]
     for part in parts:
         before, earlier = whole, written
-        for answer, new in author.stream(request + _ONE_PART * (len(parts) > 1), list(map(Hit.unranked, part))):
+        for answer, new in writer.stream(request + _ONE_PART * (len(parts) > 1), list(map(Hit.unranked, part))):
             opening = [Backed(sentence.model_copy(update={"gap": "\n\n"}), quotes) for sentence, quotes in new[:1]]
             written = [*earlier, *opening, *new[1:]]
             whole = compose(written).but(

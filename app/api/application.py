@@ -5,10 +5,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 
-from app.api import chat, documents, errors, paths, questions, replies, service
+from app.api import chat, documents, errors, questions, replies, service
 from app.api.calls import Threads
 from app.api.limits import Limits
-from app.web.shared import Served
+from app.server import paths
+from app.server.shared import Served
 
 _DESCRIPTION = (
     "Once a token has been made, send one as `Authorization: Bearer TOKEN`. "

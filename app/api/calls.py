@@ -10,12 +10,11 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPBearer
 
 from app.api.bodies import COLLECTION
-from app.web.shared import Served
-from core.catalog import chunks, collections
+from app.server.shared import Served
+from core.storage.collections import CollectionStatus
+from core.storage.tokens import Grant, Role
 from core.system import cores
 from quoth import Quoth, QuothError, UsageError
-from quoth.status import CollectionStatus
-from quoth.tokens import Grant, Role
 
 
 class Threads:
@@ -58,10 +57,8 @@ def unless_empty(quoth: Quoth) -> Iterator[None]:
     except UsageError:
         raise
     except QuothError:
-        with quoth.workspace.catalog.read() as connection:
-            found = collections.find(connection, quoth.name)
-            if found and chunks.any_in(connection, found.generation.id):
-                raise
+        if (found := quoth.home.collections.find(quoth.name)) and not found.generation.is_empty():
+            raise
         remedy = "Upload some, or choose one from /api/collections."
         raise HTTPException(404, f"The collection '{quoth.name}' has no documents. {remedy}") from None
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from app.api import chat_text, chores, replies, streams
 from app.api.bodies import ChatRequest
 from app.api.calls import Calling
-from app.api.errors import Json
+from app.server.refusals import Json
 from quoth import Answer, Filters, Writer
 
 Pieces = Iterable[tuple[Answer, str]]

@@ -8,13 +8,14 @@ from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.datastructures import UploadFile
 
-from app.api import paths, replies
+from app.api import replies
 from app.api.calls import Caller, Calling, CollectionName, unless_empty
-from app.api.errors import Json
 from app.api.limits import too_large_an_upload
+from app.server import paths
+from app.server.refusals import Json
+from core.storage.collections import CollectionStatus
+from core.storage.tokens import Role
 from quoth import QuothError, UsageError, listing
-from quoth.status import CollectionStatus
-from quoth.tokens import Role
 
 _MOST_FILES = 100
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "description": "As `curl -F file=@a.pdf`."}

@@ -1,38 +1,20 @@
-"""Every failure as one line of JSON, in the shape that OpenAI's clients show."""
+"""The status and the words for each kind of failure."""
 
-import json
 import logging
-from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
 
-from app.api import paths
+from app.server import paths
+from app.server.refusals import Json, refusal
 from core.errors import QuothError, UsageError
 from quoth.listing import NoSuchDocumentError
 
 _LONGEST_FIELD = 80
 
 log = logging.getLogger("quoth")
-
-
-class Json(JSONResponse):
-    def render(self, content: Any) -> bytes:
-        """As the commands print it. Escapes also carry what UTF-8 cannot, such as half a surrogate pair."""
-        return json.dumps(content).encode()
-
-
-def error_json(status: int, message: str) -> dict[str, Any]:
-    return {"error": {"message": message, "code": status}}
-
-
-def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Json:
-    challenge = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else {}
-    return Json(error_json(status, message), status, challenge | dict(headers or {}))
 
 
 def explain(error: Exception) -> tuple[int, str]:

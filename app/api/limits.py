@@ -6,8 +6,8 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api import paths
-from app.api.errors import refusal
+from app.server import paths
+from app.server.refusals import refusal
 from core.settings import Settings
 
 BODY_PATIENCE_SECONDS = 30

@@ -9,8 +9,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api import paths
-from ingestion import uploads
+from app.server import paths
+from ingestion.sources import uploads
 from quoth import Quoth
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
@@ -30,7 +30,7 @@ class Sizes(Collector):
         statuses = self._quoth.status()
         for name, meaning in _SIZES.items():
             yield _by_collection(name, meaning, {status.name: getattr(status, name) for status in statuses})
-        waiting = Tally(upload.collection for upload in uploads.waiting(self._quoth.workspace))
+        waiting = Tally(upload.collection for upload in uploads.waiting(self._quoth.home))
         yield _by_collection("uploads_waiting", "Uploads that have not been read yet.", waiting)
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from app.api import replies, streams
 from app.api.bodies import AskRequest, SearchRequest
 from app.api.calls import Calling, unless_empty
-from app.api.errors import Json
+from app.server.refusals import Json
 from quoth import Answer
 
 router = APIRouter(prefix="/api")

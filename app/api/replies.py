@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ingestion.uploads import Outcome
+from ingestion.sources.uploads import Outcome
 from retrieval.results import HitJson
 
 

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from app.api import paths
 from app.api.calls import Calling
+from app.server import paths
 from app.templates import render
 
 router = APIRouter()

@@ -13,7 +13,8 @@ from starlette.background import BackgroundTask
 from starlette.responses import StreamingResponse
 
 from app.api.calls import Caller, unless_empty
-from app.api.errors import error_json, explain
+from app.api.errors import explain
+from app.server.refusals import error_json
 from quoth import Answer, Filters, Quoth, QuothError, Turn
 
 T = TypeVar("T")

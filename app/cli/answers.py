@@ -8,7 +8,7 @@ from rich.text import Text
 
 from answering.answer import DECLINED, Answer, Verdict
 from app.cli.terminal import console, note, plain, say
-from retrieval.results import Hit, Standing
+from retrieval.results import Hit, Placing
 
 _PREVIEW = 280  # characters
 _FLAGS = {Verdict.SUPPORTED: "green", Verdict.UNVERIFIED: "dim", Verdict.UNSUPPORTED: "bold red"}
@@ -81,5 +81,5 @@ def _written(answer: Answer, start: int = 0) -> Text:
     return text
 
 
-def _standing(standing: Standing | None) -> str:
+def _standing(standing: Placing | None) -> str:
     return f"#{standing.rank} ({standing.score:.3f})" if standing else "-"

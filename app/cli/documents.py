@@ -1,7 +1,8 @@
 """Commands that fill and tend collections."""
 
+import sys
 from collections import defaultdict
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ from typer import Argument, Exit, Option
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, key_values, open_quoth
 from core.errors import UsageError
-from core.text.wording import counted
+from core.text.words import counted
 
 if TYPE_CHECKING:
     from quoth import Report
@@ -30,6 +31,7 @@ def ingest(
     with (
         open_quoth(collection, config) as local,
         local.on_ray(ray) if ray else nullcontext(local) as quoth,
+        redirect_stdout(sys.stderr) if ray and as_json else nullcontext(),  # Ray prints its news of a lost worker
         terminal.progress_bars() as progress,
     ):
         if watch:
@@ -67,7 +69,7 @@ def status(collection: Collection = None, as_json: Json = False, config: Config 
 
     with open_quoth(collection, config) as quoth:
         if collection:
-            quoth.workspace.collection(collection)
+            quoth.resolve()
         found = [each for each in quoth.status() if collection in (None, each.name)]
     kept, writer = places(quoth.settings), describe_writer(quoth)
     if as_json:

@@ -8,7 +8,7 @@ from typer import Exit, Option
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, open_quoth
 from app.cli.runs import Baseline, Conclusion, DatasetPath, FailUnder, Limit, Out, Split
-from core.text.wording import counted
+from core.text.words import counted
 
 
 def answers(
@@ -24,8 +24,8 @@ def answers(
     config: Config = None,
 ) -> None:
     """Count right, wrong and declined answers, and score them with Ragas."""
-    from eval.answers import evaluate_answers, require_ragas, write_answers
-    from eval.datasets import load_dataset
+    from eval.answers.evaluate import evaluate_answers, require_ragas, write_answers
+    from eval.datasets.dataset import load_dataset
 
     require_ragas()  # before a corpus is indexed
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
@@ -52,7 +52,7 @@ def draft_questions(
     config: Config = None,
 ) -> None:
     """Have a language model draft questions from your documents, for `quoth eval`."""
-    from eval.testset import draft_testset
+    from eval.datasets.testset import draft_testset
 
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
         drafting = draft_testset(quoth, out, count, progress)

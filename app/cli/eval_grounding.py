@@ -21,7 +21,7 @@ def grounding(
     """Score the sentence checker on answers whose unsupported words are marked."""
     from answering.check.second_judge import second_judge
     from answering.check.verdicts import decide
-    from eval import grounding
+    from eval.answers import grounding
 
     problems: list[str] = []
     answers = grounding.read_answers(dataset, split, problems)
@@ -29,7 +29,9 @@ def grounding(
     show_problems(problems)
     with open_quoth(None, config) as quoth, terminal.progress_bars() as progress:
         quoth.prepare_writer(progress)
-        claims = grounding.examine(quoth.workspace, answers, second_judge(quoth.workspace), progress)
+        claims = grounding.examine(
+            quoth.home.models, answers, second_judge(quoth.home.models, quoth.settings), progress
+        )
     metrics = grounding.measure(answers, claims, [decide(claim.findings)[0] for claim in claims])
     if as_json:
         terminal.print_json(

@@ -12,8 +12,8 @@ from app.cli.runs import DATASET, Baseline, Conclusion, DatasetPath, FailUnder, 
 from core.errors import UsageError
 
 if TYPE_CHECKING:
-    from eval.thresholds import Thresholds
-    from eval.tuning import Tuning
+    from eval.tuning.search import Tuning
+    from eval.tuning.thresholds import Thresholds
 
 
 def retrieval(
@@ -29,7 +29,7 @@ def retrieval(
     config: Config = None,
 ) -> None:
     """Score keyword, dense, RRF, relative and default search side by side."""
-    from eval.datasets import load_dataset
+    from eval.datasets.dataset import load_dataset
     from eval.retrieval import evaluate_retrieval, write_trec
 
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
@@ -61,10 +61,10 @@ def tune(
         terminal.result({"tuned": {}}, f"The collection '{quoth.name}' has no tuned settings now.", as_json)
         return
 
-    from eval import tuning
-    from eval.datasets import load_dataset
-    from eval.report import keep_tuning
-    from eval.thresholds import fit_thresholds
+    from eval.datasets.dataset import load_dataset
+    from eval.reports.pages import keep_tuning
+    from eval.tuning import search as tuning
+    from eval.tuning.thresholds import fit_thresholds
 
     with open_quoth(collection, config) as quoth, terminal.progress_bars() as progress:
         loaded = load_dataset(quoth, dataset, split=split, limit=limit, progress=progress)

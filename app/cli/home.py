@@ -15,8 +15,8 @@ def backup(
     config: Config = None,
 ) -> None:
     """Write every collection to one file. Other Quoth processes may go on working."""
+    from core.storage.backup import back_up
     from quoth import load_settings
-    from quoth.backup import back_up
 
     settings = load_settings(config)
     back_up(settings.home, target.absolute(), settings.catalog)
@@ -30,13 +30,14 @@ def restore(
     config: Config = None,
 ) -> None:
     """Bring back a backup, and rebuild its indexes without parsing or embedding."""
-    from quoth import Quoth, backup, load_settings
+    from core.storage import backup
+    from quoth import Quoth, load_settings
 
     settings = load_settings(config)
     backup.restore(settings.home, source, settings.catalog, replace=force)
     with Quoth(settings) as quoth:
-        quoth.workspace.erase_deleted()
+        quoth.home.erase_deleted()
         names = [status.name for status in quoth.status()]
-        for name in names:
-            quoth.workspace.index(quoth.workspace.collection(name).generation).optimize()
+        for collection in quoth.home.collections.every():
+            collection.optimize()
     terminal.result({"collections": names}, f"Restored: {', '.join(names) or 'an empty home'}.", as_json)

@@ -78,7 +78,7 @@ def ask(
         filters, history = make_filters(sources, types, since, until, where), list(map(Turn, after or ()))
         with terminal.progress_bars() as progress:
             clean_question(question)  # a slip is told before any download
-            quoth.workspace.collection(quoth.name)
+            quoth.resolve()
             quoth.prepare_writer(progress)
         if as_json:
             answer = quoth.ask(question, filters, history)

@@ -9,8 +9,8 @@ from app.cli import terminal
 from app.cli.options import Config, Json
 
 if TYPE_CHECKING:
+    from eval.reports.summary import Summary
     from eval.runs import Run
-    from eval.summary import Summary
 
 DATASET = Argument(metavar="DATASET", help="A BEIR folder, or a CSV or JSON Lines file.")
 DatasetPath = Annotated[Path, DATASET]
@@ -27,8 +27,8 @@ class Conclusion:
     """Made before an evaluation, so that a wrong option is told before the wait and not after it."""
 
     def __init__(self, home: Path, out: Out, fail_under: FailUnder, baseline: Baseline) -> None:
+        from eval.reports.summary import parse_floors
         from eval.runs import load_run
-        from eval.summary import parse_floors
 
         self._home, self._out = home, out
         self._floors = parse_floors(fail_under or ())
@@ -38,8 +38,8 @@ class Conclusion:
 
     def draw(self, run: "Run", as_json: bool) -> None:
         """Keeps the run, shows it, and exits with 1 if it fails the gate."""
-        from eval.report import keep
-        from eval.summary import gate, summarise
+        from eval.reports.pages import keep
+        from eval.reports.summary import gate, summarise
 
         summary = summarise(run, self._baseline)
         report = keep(summary, self._home, self._out)
@@ -89,7 +89,7 @@ def _show_grades(summary: "Summary") -> None:
 
 
 def _show(summary: "Summary") -> None:
-    from eval.metric_names import plain_name
+    from eval.reports.metric_names import plain_name
 
     run, systems = summary.run, list(summary.estimates)
     if summary.tally:

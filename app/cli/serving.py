@@ -10,6 +10,7 @@ from typer import Argument, Option
 from app.cli import terminal
 from app.cli.documents import show_report
 from app.cli.options import Collection, Config, Json, open_quoth
+from core.background import in_background
 
 if TYPE_CHECKING:
     from quoth import Quoth
@@ -27,7 +28,7 @@ def serve(
     config: Config = None,
 ) -> None:
     """Index the paths, follow their changes, and serve the chat and the API."""
-    from app import server
+    from app.serve import reserve, run
     from app.wording import is_loopback
 
     def announce(address: str) -> None:
@@ -35,11 +36,11 @@ def serve(
         if not is_loopback(host):
             terminal.note("Tokens and documents cross the network unencrypted. Put a TLS proxy in front.", "yellow")
 
-    with open_quoth(collection, config) as quoth, server.reserve(quoth, host, port) as listener:
+    with open_quoth(collection, config) as quoth, reserve(quoth, host, port) as listener:
         quoth.prepare()
         with _following(quoth, paths, as_json) if paths else nullcontext(), terminal.progress_bars() as progress:
             quoth.prepare_writer(progress, wait=False)
-            server.run(quoth, listener, announce, config)
+            run(quoth, listener, announce, config)
 
 
 def mcp(collection: Collection = None, config: Config = None) -> None:
@@ -61,8 +62,7 @@ def _following(quoth: "Quoth", paths: list[str], as_json: bool) -> Iterator[None
                 show_report(report, as_json)
                 indexed.set()
 
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
+    follower = in_background(follow)
     try:
         indexed.wait(_HEAD_START_SECONDS)
         yield

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from core.progress import Progress
+from core.background import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -61,7 +61,7 @@ def complain(message: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value), flush=True)
+    print(json.dumps(value), file=sys.__stdout__, flush=True)
 
 
 def result(value: Any, words: str, as_json: bool) -> None:

@@ -22,11 +22,11 @@ def create(
     config: Config = None,
 ) -> None:
     """Make a token, read-only unless asked. From then on the API and the chat need one."""
-    from quoth.tokens import Role, Tokens
+    from core.storage.tokens import Role
 
     role = Role.ADMIN if admin else Role.WRITE if write else Role.READ
     with open_quoth(None, config) as quoth:
-        tokens = Tokens(quoth)
+        tokens = quoth.home.tokens
         was_required, known = tokens.required(), {status.name for status in quoth.status()}
         secret = tokens.create(name, role, collections or ())
     terminal.result({"token": secret, "name": name, "role": role, "collections": collections or []}, secret, as_json)
@@ -39,10 +39,9 @@ def create(
 
 def list_tokens(as_json: Json = False, config: Config = None) -> None:
     """List the tokens, without their secrets."""
-    from quoth.tokens import Tokens
 
     with open_quoth(None, config) as quoth:
-        required, found = Tokens(quoth).required(), Tokens(quoth).every()
+        required, found = quoth.home.tokens.required(), quoth.home.tokens.every()
     if as_json:
         rows = [
             {"name": each.grant.name, "role": each.grant.role, "collections": each.grant.collections}
@@ -64,11 +63,10 @@ def list_tokens(as_json: Json = False, config: Config = None) -> None:
 
 def revoke(name: Name, as_json: Json = False, config: Config = None) -> None:
     """End a token at once, in open pages too."""
-    from quoth.tokens import Tokens
 
     with open_quoth(None, config) as quoth:
-        Tokens(quoth).revoke(name)
-        any_left = any(not each.revoked for each in Tokens(quoth).every())
+        quoth.home.tokens.revoke(name)
+        any_left = any(not each.revoked for each in quoth.home.tokens.every())
     terminal.result({"revoked": name}, f"Revoked '{name}'.", as_json)
     if not any_left:
         terminal.note("Nobody can get in now. Make a token, or run `quoth token off`.", "yellow")
@@ -76,10 +74,9 @@ def revoke(name: Name, as_json: Json = False, config: Config = None) -> None:
 
 def off(as_json: Json = False, config: Config = None) -> None:
     """Need no token on this machine again. Every token must have been revoked."""
-    from quoth.tokens import Tokens
 
     with open_quoth(None, config) as quoth:
-        Tokens(quoth).switch_off()
+        quoth.home.tokens.switch_off()
     terminal.result({"required": False}, "No token is needed on this machine. Other machines are refused.", as_json)
 
 

@@ -6,17 +6,17 @@ from functools import partial
 import streamlit as st
 
 from answering.suggestions import suggestions
+from app.server.shared import served
+from app.server.tasks import Task
 from app.web import answer_view, chat_menu, file_filter, rating, uploading
 from app.web.markup import clickable, html, joined, note, show
-from app.web.shared import served
-from app.web.tasks import Task
 from app.web.visit import Visit, current
 from app.wording import describe_writer
-from core.text.wording import counted
+from core.storage.tokens import Role
+from core.text.words import counted
 from quoth import Answer, Filters, QuothError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback, Rating
-from quoth.tokens import Role
 from retrieval.search import LONGEST_QUESTION
 
 _REFRESH_SECONDS = 0.1
@@ -31,7 +31,7 @@ def page() -> None:
     running = _running(conversations, visit.chat)
     exchanges = conversations.exchanges(visit.chat)
     if conversation := conversations.find(visit.chat):
-        chat_menu.draw(visit, conversation, list(exchanges.values()))
+        chat_menu.draw(visit, conversation)
     else:
         _welcome(visit, len(sources))
     _composer(visit, sources, [*running.values()])
@@ -123,7 +123,7 @@ def _composer(visit: Visit, sources: list[str], running: list[Task]) -> None:
                 file_filter.draw(visit, sources)
             if running:
                 st.button("Stop", "stop", icon=":material/stop_circle:", type="tertiary", on_click=running[0].stop.set)
-            is_coming = visit.quoth.settings.writes_built_in and visit.quoth.workspace.built_in().absence
+            is_coming = visit.quoth.settings.writes_built_in and visit.quoth.home.models.built_in().absence
             st.fragment(_show_writer, run_every=_FETCH_POLL_SECONDS if is_coming else None)(visit)
 
 

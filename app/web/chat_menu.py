@@ -2,23 +2,21 @@
 
 import streamlit as st
 
+from app.server.shared import served
 from app.web import downloads
 from app.web.markup import html, show
-from app.web.shared import served
 from app.web.visit import Visit
-from quoth import Answer
-from quoth.conversations import LONGEST_TITLE, Conversation
+from core.storage.chats import Conversation
+from quoth.conversations import LONGEST_TITLE
 from quoth.feedback import Feedback
-from quoth.transcript import as_markdown, file_name
 
 
-def draw(visit: Visit, conversation: Conversation, exchanges: list[Answer]) -> None:
+def draw(visit: Visit, conversation: Conversation) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="chat-title"):
         show(html('<h2 class="q-title">{}</h2>', conversation.title))
         if st.button("Rename", icon=":material/edit:", type="tertiary"):
             _rename(visit, conversation)
-        title = conversation.title
-        downloads.offer("Export", as_markdown(title, exchanges), file_name(title), "text/markdown")
+        downloads.offer("Export", "chat", collection=visit.collection, chat=conversation.id)
         if st.button("Delete", icon=":material/delete:", type="tertiary"):
             _delete(visit, conversation)
 

@@ -8,14 +8,14 @@ import streamlit as st
 from markupsafe import Markup
 
 from answering.citing import lines_of
+from app.server.shared import served
 from app.web import source_view, uploading
 from app.web.markup import clickable, html, joined, link, note, quiet, show, table
-from app.web.shared import served
 from app.web.visit import Visit, current
-from core import uploads
-from core.catalog.documents import Document
-from core.text.wording import counted
-from quoth.tokens import Role
+from core.storage import uploads
+from core.storage.documents import Document
+from core.storage.tokens import Role
+from core.text.words import counted
 
 _PER_PAGE = 25
 _STATES = {"indexed": "Ready", "stale": "Earlier version", "failed": "Failed"}

@@ -4,7 +4,7 @@ import streamlit as st
 
 from app.web.markup import clickable, html, joined, note, quiet, show
 from app.web.visit import Visit
-from core.text.wording import counted
+from core.text.words import counted
 
 _SHOWN = 40
 _CHOICE = '<button class="q-choice" role="checkbox" aria-checked="{}" data-action="{}">{}</button>'

@@ -7,8 +7,8 @@ import streamlit as st
 from app.web import chat, documents, quality, settings, sidebar, source_panel, why
 from app.web.markup import apply_style, note, show
 from app.web.visit import arrive, existing_collections
+from core.storage.tokens import Role
 from quoth import QuothError, UsageError
-from quoth.tokens import Role
 
 _NEEDS = {"quality": Role.WRITE, "settings": Role.ADMIN}
 

@@ -4,13 +4,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.web.tasks import Task
-from eval import tuning
-from eval.answers import evaluate_answers
-from eval.datasets import Dataset, load_dataset
-from eval.report import keep
+from app.server.tasks import Task
+from eval.answers.evaluate import evaluate_answers
+from eval.datasets.dataset import Dataset, load_dataset
+from eval.reports.pages import keep
+from eval.reports.summary import summarise
 from eval.retrieval import evaluate_retrieval
-from eval.summary import summarise
+from eval.tuning import search as tuning
 from quoth import Quoth, QuothError
 from quoth.feedback import Feedback
 

@@ -5,18 +5,18 @@ from importlib.util import find_spec
 
 import streamlit as st
 
+from app.server.shared import served
+from app.server.tasks import Task
 from app.web import downloads, measuring, plots, rating, run_view
 from app.web.markup import clickable, html, link, note, quiet, show, table
-from app.web.shared import served
-from app.web.tasks import Task
 from app.web.visit import Visit, current, existing_collections
 from app.wording import describe_tuned
-from core.text.wording import counted
-from eval import tuning
+from core.storage.tokens import Role
+from core.text.words import counted
 from eval.runs import list_runs
 from eval.statistics import SIGNIFICANCE
+from eval.tuning import search as tuning
 from quoth.feedback import Feedback, Rating
-from quoth.tokens import Role
 
 _POLL_SECONDS = 1
 
@@ -41,7 +41,7 @@ def page() -> None:
     elif task and task.value:
         _show_tuning(visit, task.value)
     if visit.collection in existing_collections(visit.grant):
-        collection = visit.quoth.workspace.collection(visit.collection)
+        collection = visit.quoth.resolve()
         _show_tuned(visit, describe_tuned(collection.tuned))
         named = (run for run in list_runs(visit.quoth.settings.home) if run.collection == collection.name)
         if runs := [run for run in named if run.collection_id in (collection.id, None)]:
@@ -76,9 +76,8 @@ def _show_test_set(visit: Visit, feedback: Feedback, ratings: list[Rating]) -> N
                 feedback.withdraw(each.id)
                 st.rerun()
         with st.container(horizontal=True):
-            download = partial(downloads.offer, look="secondary")
-            download("JSON Lines", feedback.as_json_lines(), "feedback.jsonl", "application/jsonl")
-            download("CSV", feedback.as_csv().encode("utf-8-sig"), "feedback.csv", "text/csv")
+            downloads.offer("JSON Lines", "feedback.jsonl", "secondary", collection=visit.collection)
+            downloads.offer("CSV", "feedback.csv", "secondary", collection=visit.collection)
 
 
 def _offer_actions(visit: Visit, ratings: list[Rating], running: bool) -> None:

@@ -4,11 +4,11 @@ import streamlit as st
 
 from app.web import plots
 from app.web.markup import joined, note, quiet, shortened, show, table
-from core.text.wording import counted
-from eval.metric_names import plain_name
+from core.text.words import counted
+from eval.reports.metric_names import plain_name
+from eval.reports.summary import Summary, summarise
 from eval.runs import DEFAULT, Run
 from eval.statistics import SIGNIFICANCE, compare, estimate
-from eval.summary import Summary, summarise
 
 _COMPARED = 8
 _FEW = 10

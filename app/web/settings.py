@@ -5,11 +5,12 @@ from typing import Any
 
 import streamlit as st
 
+from app.server.shared import served
+from app.web import llm_choice
 from app.web.markup import joined, note, quiet, shortened, show
-from app.web.shared import served
 from app.wording import describe_writer
 from core.settings import LLMSettings
-from quoth import QuothError, llm_choice
+from quoth import QuothError
 
 _NAMES = {"model": "the Model", "base_url": "the Address", "api_key": "the Key", "context_tokens": "the model's window"}
 

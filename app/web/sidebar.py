@@ -5,7 +5,7 @@ import streamlit as st
 from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit, existing_collections
 from core.errors import UsageError
-from quoth.tokens import Role
+from core.storage.tokens import Role
 
 _RECENT = 30
 

@@ -7,12 +7,12 @@ from markupsafe import Markup
 
 from answering.answer import Citation
 from app.web import downloads, source_view
+from app.web.drawing.pages import draw_pages, has_pages
 from app.web.markup import clickable, html, joined, note, show
 from app.web.visit import Visit
 from core.errors import UnreadableError, cannot_open
-from core.uploads import Readable
+from core.storage.uploads import Readable
 from quoth.originals import Original, State, find_original, with_context
-from quoth.pages import draw_pages, has_pages
 
 _NOTICES = {
     State.CHANGED: "This file has changed since it was quoted. Below is what it said; the download is the new one.",
@@ -31,8 +31,7 @@ def draw(visit: Visit) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="source-title"):
             show(html('<p class="q-title"><b>{}</b> {}</p>', citation.name, citation.place))
             if original.path:
-                # Of no type, or an HTML file could open as a page of Quoth's.
-                downloads.offer("Download", original.path.read_bytes, citation.name, "application/octet-stream")
+                downloads.offer("Download", "file", collection=visit.collection, location=citation.location)
             close = partial(setattr, visit, "source", None)
             st.button("Close", "close-source", icon=":material/close:", type="tertiary", on_click=close)
         if original.state in _NOTICES:

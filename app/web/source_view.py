@@ -7,9 +7,9 @@ from itertools import groupby
 from markupsafe import Markup
 
 from answering.answer import Line
+from app.web.drawing.pages import Drawing
 from app.web.markup import html, joined, marked, quiet
 from core.documents import CELL_SEPARATOR, Kind
-from quoth.pages import Drawing
 
 
 def page(drawing: Drawing) -> Markup:

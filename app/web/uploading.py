@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from app.server.shared import served
 from app.web.markup import note, quiet, show
-from app.web.shared import served
 from app.web.visit import Visit
-from core import uploads
-from core.text.wording import counted
-from ingestion.uploads import Outcome
-from quoth.indexer import Activity
-from quoth.tokens import Role
+from core.storage import uploads
+from core.storage.tokens import Role
+from core.text.words import counted
+from ingestion.indexer import Activity
+from ingestion.sources.uploads import Outcome
 
 _POLL_SECONDS = 1
 

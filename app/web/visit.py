@@ -6,14 +6,13 @@ from typing import Any
 import streamlit as st
 
 from answering.answer import Answer, Citation
-from app.access.pages import USER_KEY, read_grant
-from app.web.shared import served
-from core.catalog import collections
-from core.catalog.documents import Document
+from app.server.pages import USER_KEY, read_grant
+from app.server.shared import served
 from core.errors import UsageError
+from core.storage.documents import Document
+from core.storage.tokens import Grant
 from quoth import Quoth
 from quoth.conversations import Conversations
-from quoth.tokens import Grant
 
 
 @dataclass
@@ -80,8 +79,7 @@ class Visit:
 
 
 def existing_collections(grant: Grant) -> list[str]:
-    with served().quoth.workspace.catalog.read() as connection:
-        return [found.name for found in collections.every(connection) if grant.reaches(found.name)]
+    return [found.name for found in served().quoth.home.collections.every() if grant.reaches(found.name)]
 
 
 def current() -> Visit:

@@ -18,11 +18,10 @@ from benchmarks.speed.corpora import FOLDER, Corpora
 from benchmarks.speed.growth import growth
 from benchmarks.speed.systems import SYSTEMS, cold_seconds, fill_once, index_of, install_peers, trial
 from benchmarks.speed.trial import read_rows
-from core.catalog import chunks
 from core.models import defaults, hub
 from core.settings import Settings
 from core.text.language import ENGLISH
-from ingestion.sync import StoppedError
+from ingestion.job import StoppedError
 from quoth import Quoth
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
@@ -45,9 +44,9 @@ def middle(runs: Sequence[dict[str, Any]], figure: str) -> float:
 
 
 def ingest(corpora: Corpora) -> None:
-    sample, workspace = corpora.sample(), corpora.indexed.workspace
+    sample = corpora.sample()
     texts = [text for _, text in read_rows(sample)]
-    encoder = workspace.encoder(workspace.collection(corpora.indexed.name).generation.recipe)
+    encoder = corpora.indexed.scope().encoder
     encoder.embed_query("")
     runs: dict[str, list[dict[str, Any]]] = {system: [] for system in SYSTEMS}
     alone = []
@@ -77,10 +76,9 @@ def keyword_first(corpora: Corpora) -> None:
         with Quoth(Settings(home=home)) as quoth:
             searchable.append(timed(until_searchable, quoth))
     with Quoth(Settings(home=home)) as quoth:  # any vectors will do for a sync that reads none
-        generation = quoth.workspace.collection(quoth.name).generation
-        with quoth.workspace.catalog.write() as connection:
-            pending = chunks.pending(connection, generation.id, 10**6)
-            chunks.set_vectors(connection, generation.id, dict(zip(pending, corpora.real[1], strict=False)))
+        generation = quoth.resolve().generation
+        pending = generation.pending(10**6)
+        generation.set_vectors(dict(zip(pending, corpora.real[1], strict=False)))
         quoth.ingest(files)
     again = [measure([QUOTH, "ingest", str(files)], QUOTH_HOME=str(home)).seconds for _ in range(ROUNDS)]
     print_header(f"aws-docs, {len(pending)} distinct chunks", "seconds")
@@ -129,7 +127,7 @@ def rerank(corpora: Corpora) -> None:
     from sentence_transformers import CrossEncoder
 
     theirs = CrossEncoder(str(hub.locate(defaults.RERANKER)[0]), device="cpu")
-    ours = corpora.indexed.workspace.reranker(ENGLISH)
+    ours = corpora.indexed.home.models.reranker(ENGLISH)
     times = []
     for query in list(corpora.queries.values())[:31]:
         texts = [hit.passage.chunk.model_text for hit in corpora.indexed.search(query, rerank=False).hits]

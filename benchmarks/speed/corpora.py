@@ -11,10 +11,9 @@ import numpy as np
 
 from benchmarks.common import CACHE
 from benchmarks.speed.trial import Rows
-from core.catalog import chunks
 from core.models.network import Floats
-from eval import beir
-from eval.datasets import load_dataset
+from eval.datasets import beir
+from eval.datasets.dataset import load_dataset
 from quoth import Quoth, Text
 
 FOLDER = CACHE / "speed"
@@ -35,14 +34,13 @@ class Corpora:
 
     @cached_property
     def real(self) -> tuple[Rows, Floats]:
-        generation = self.indexed.workspace.collection(self.indexed.name).generation
+        generation = self.indexed.resolve().generation
         rows, vectors = [], []
-        with self.indexed.workspace.catalog.read() as connection:
-            for document, _ in self.indexed.documents():
-                passages = chunks.of_document(connection, generation.id, document.id)
-                known = chunks.known_vectors(connection, generation.id, [each.chunk.digest for each in passages])
-                rows += [[document.source, each.chunk.model_text] for each in passages]
-                vectors += [np.frombuffer(known[each.chunk.digest], np.float32) for each in passages]
+        for document, _ in self.indexed.documents():
+            chunks = [each.chunk for each in generation.passages_of(document.id)]
+            known = generation.known_vectors(chunks)
+            rows += [[document.source, chunk.model_text] for chunk in chunks]
+            vectors += [np.frombuffer(known[chunk.digest], np.float32) for chunk in chunks]
         return rows, np.stack(vectors)
 
     def whole(self) -> Path:

@@ -57,7 +57,7 @@ def _peak_of_building(job: Future[None]) -> int:
     while not job.done():
         with suppress(psutil.NoSuchProcess):
             for process in psutil.Process().children(recursive=True):
-                if "core.index.shard" in process.cmdline():
+                if "core.storage.index.shard" in process.cmdline():
                     memory = process.memory_info()
                     peak = max(peak, memory.rss - getattr(memory, "shared", 0))
         time.sleep(0.25)

@@ -7,16 +7,14 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.speed.trial import Rows
-from core.catalog import chunks, collections, documents
-from core.catalog.documents import Document
+from core.background import silent
 from core.chunks import Chunk, Span
 from core.documents import Kind, Place
-from core.progress import silent
 from core.settings import Settings
-from core.text.language import ENGLISH
+from core.storage.documents import Document
 from ingestion.embed import embed_pending
+from ingestion.job import Job
 from ingestion.recipes import wanted_recipe
-from ingestion.writer import Writer
 from quoth import Quoth
 
 _AT_ONCE = 1000  # chunks
@@ -25,31 +23,28 @@ _AT_ONCE = 1000  # chunks
 class Trial:
     def __init__(self, folder: Path) -> None:
         self.quoth = Quoth(Settings(home=folder))
-        workspace = self.quoth.workspace
-        workspace.encoder(wanted_recipe(workspace, None)).embed_query("")  # the peers have loaded theirs too
+        home = self.quoth.home
+        home.models.encoder(*wanted_recipe(home, None).model).embed_query("")  # the peers have loaded theirs too
 
     def ingest(self, corpus: Path) -> None:
         self.quoth.ingest(corpus / "files")
 
     def fill(self, rows: Rows, vectors: Any) -> None:
         """In a job's order: every chunk by keyword, and then the vectors, from a stand-in for the encoder."""
-        workspace = self.quoth.workspace
-        writer = Writer(workspace, self.quoth.name)
-        collection = writer.collection()
+        home = self.quoth.home
+        collection = Job(home, self.quoth.name).collection()
         for start in range(0, len(rows), _AT_ONCE):
-            with workspace.catalog.write() as connection:
-                collections.note_language(connection, collection, ENGLISH)
+            with home.catalog.write():
                 numbered = enumerate(rows[start : start + _AT_ONCE], start)
                 for source, group in groupby(numbered, key=lambda row: row[1][0]):
                     made = [_chunk(text, at) for at, (_, text) in group]
                     location = f"text:{made[0].start}"
-                    stored = documents.add(connection, collection.id, Document(location, location, source), [])
-                    chunks.add(connection, collection.generation.id, stored.id, made, {})
-            writer.apply(collection)
+                    collection.store(Document(location, location, source), [], made)
+            collection.index.catch_up(building=True)
         known = {text: at for at, (_, text) in enumerate(rows)}
         stand_in = SimpleNamespace(at_once=_AT_ONCE, embed_documents=lambda texts: vectors[[*map(known.get, texts)]])
-        with patch.object(workspace, "encoder", lambda _: stand_in):
-            embed_pending(workspace, collection.generation, silent)
+        with patch.object(home.models, "encoder", lambda *_: stand_in):
+            embed_pending(home, collection.generation, silent)
         self.quoth.close()
 
     def open(self) -> None:

@@ -13,11 +13,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core import checksums
+from core.background import POLL_SECONDS, Progress, in_background, raise_if_stopped, silent
 from core.errors import ModelError, QuothError, first_line
 from core.models import download, hub
 from core.models.language_model import LanguageModel
-from core.progress import Progress, silent
-from core.stopping import POLL_SECONDS, raise_if_stopped
 from core.system import free_memory, require_space, run_child
 
 _CONVERTED_SHARE = 0.36  # of the download's size
@@ -70,8 +69,7 @@ class BuiltIn:
                 log.warning("%s Answers are quoted instead.", self._failure)
 
         if not (self._model or (self._background and self._background.is_alive())) and self._may_try:
-            self._background = threading.Thread(target=work, daemon=True)
-            self._background.start()
+            self._background = in_background(work)
 
     @contextmanager
     def turn(self) -> Iterator[LanguageModel | None]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from core.background import Progress
 from core.errors import ModelError
-from core.progress import Progress
 
 _SUFFIXES = (".json", ".jinja", ".txt", ".model", ".safetensors")
 _SHA256_DIGITS = 64

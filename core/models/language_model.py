@@ -12,11 +12,11 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
+from core.background import raise_if_stopped
 from core.errors import LLMError
 from core.models.guided import best_match
 from core.models.llm import Messages
 from core.models.network import Floats
-from core.stopping import raise_if_stopped
 from core.system import cores
 
 WINDOW = 4096  # tokens

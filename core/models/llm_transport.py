@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 from anyio.from_thread import start_blocking_portal
 
-from core.stopping import raise_if_stopped
+from core.background import raise_if_stopped
 
 _RETRIES = 2  # the client's own, with back-off, for a 429, a 5xx or a time-out before the reply begins
 _BETWEEN_BATCHES = 0.05  # seconds; the caller reads the whole reply anew after each

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
-from core.catalog.database import batches
 from core.endpoints import client_options, host, lack, refusal, without_key
 from core.errors import ModelError, first_line
 from core.models import defaults, hub
 from core.models.network import Floats, Input, Model, Traits
 from core.settings import EmbeddingSettings
+from core.system import batches
 
 PREFIX = "served:"  # of such an encoder's name in a recipe
 

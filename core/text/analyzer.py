@@ -7,7 +7,7 @@ rebuild the indexes.
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import regex
@@ -72,6 +72,11 @@ def query_terms(text: str, languages: Sequence[str] = (ENGLISH,)) -> list[str]:
     for language in languages:
         terms |= Counter(document_terms(telling, language) or document_terms(text, language))
     return list(terms.elements())
+
+
+def telling_stems(words: Iterable[str]) -> set[str]:
+    """One stem for each of the words that is no stop word."""
+    return {term for word in words if not is_stop_word(word) for term in document_terms(word)[:1]}
 
 
 def is_stop_word(word: str) -> bool:

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
+from app.web.transcript import as_markdown
 from quoth import Turn, Writer
 from quoth.conversations import Conversations
-from quoth.transcript import as_markdown
 from tests.support.commands import run, run_json
 from tests.support.files import write
 
@@ -75,7 +75,7 @@ def test_a_stop_frees_the_model_for_the_next_question(scripted, examples):
     for _ in examples.stream(QUESTION, stop=stop):
         if scripted.prompts:
             stop.set()
-    with examples.workspace.built_in().turn() as model:
+    with examples.home.models.built_in().turn() as model:
         assert model is scripted
 
 

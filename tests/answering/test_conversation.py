@@ -1,4 +1,5 @@
 import pytest
+from sqlalchemy import event
 
 from quoth import Turn
 from tests.support.cases import converse
@@ -61,3 +62,20 @@ def test_an_llm_that_finds_no_answer_searches_once_more(llm, quoth, docs):
     assert (answer.queries, len(llm.requests)) == ([question, "Who began Halvorsen Works?"], 3)
     assert "Zephyr kettle is made by" in llm.prompt()
     assert answer.cited[0].source == "docs/b.txt"
+
+
+def test_a_question_looks_its_collection_up_once_and_a_streamed_piece_opens_no_transaction(llm, examples, open_quoth):
+    def statements(reply):
+        llm.say(reply)
+        asked.clear()
+        *_, answer = quoth.stream("For how long does the warranty cover the X300?")
+        assert not answer.declined
+        return list(asked)
+
+    quoth, asked = open_quoth(), []
+    event.listen(quoth.home.catalog.backend.engine, "before_cursor_execute", lambda *given: asked.append(given[2]))
+    sentence = "The X300 and X500 are covered for two years from the invoice date. [1] "
+    statements(sentence)
+    short, long = statements(sentence), statements(sentence * 5)
+    assert short == long
+    assert sum("collections.tuned" in each for each in short) == 1

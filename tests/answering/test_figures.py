@@ -54,7 +54,7 @@ def test_a_right_conversion_or_rounding_agrees(claim, source, agrees):
 
 def checker_of(quoth):
     passages = [each for document, _ in quoth.documents() for each in quoth.scope().passages(document.id)]
-    return Checker(quoth.workspace, "", passages)
+    return Checker(quoth.home.models, "", passages)
 
 
 def test_a_fact_belongs_to_its_subject_row_and_column(quoth, docs):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from eval.testset import draft_testset
+from eval.datasets.testset import draft_testset
 from quoth import Writer
 from tests.support.cases import CASES, assert_case_holds, converse
 from tests.support.commands import serving

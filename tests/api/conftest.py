@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import httpx2
 import pytest
 
+from core.home import Home
+from core.storage.tokens import Role
 from quoth import Quoth, load_settings
-from quoth.tokens import Role, Tokens
 from tests.support.commands import serving
 from tests.support.files import write, write_pdf
 from tests.support.llm_server import ScriptedServer
@@ -47,12 +48,11 @@ def running_site(tmp_path_factory, models):
     with ExitStack() as stack:
         llm = stack.enter_context(ScriptedServer())
         home = write(folder / "home", {"quoth.toml": SETTINGS.format(llm.url)})
-        quoth = stack.enter_context(Quoth(load_settings(home=home, answer={"writer": "auto"})))
-        quoth.workspace.models = models
+        quoth = stack.enter_context(Quoth(Home(load_settings(home=home, answer={"writer": "auto"}), models)))
         write_pdf(write(folder / "manuals", MANUALS) / "hose.pdf", "The hose is green.", "The hose is 3 m long.")
         quoth.ingest(folder / "manuals")
         quoth.collection("payroll").ingest(write(folder / "hr", {"pay.txt": "The bonus of Zebedee is 900 euros."}))
-        tokens = Tokens(quoth)
+        tokens = quoth.home.tokens
         secrets = {
             "reader": tokens.create("reader"),
             "writer": tokens.create("writer", Role.WRITE),

@@ -5,14 +5,14 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from core.storage.tokens import Role
 from quoth.conversations import Conversations
-from quoth.tokens import Role, Tokens
 from tests.support.cookies import signed_in
 from tests.web.conftest import open_tab  # noqa: F401  (a fixture)
-from tests.web.steps import ask, go, press, settle
+from tests.web.steps import ask, go, settle
 
 PAGES = ["", "documents", "why", "quality", "settings"]
-STREAMLIT = ["_stcore/health", "_stcore/metrics", "_stcore/host-config", "media/0.txt", "_stcore/upload_file/a/b"]
+STREAMLIT = ["_stcore/health", "_stcore/metrics", "_stcore/host-config", "downloads/chat", "_stcore/upload_file/a/b"]
 BODIES = {
     "search": {"json": {"query": "bonus", "collection": "payroll"}},
     "ask": {"json": {"question": "What is the bonus?", "collection": "payroll"}},
@@ -77,15 +77,15 @@ def test_a_token_is_read_only_unless_asked(site):
 
 
 def test_revoking_closes_a_silent_socket(site):
-    Tokens(site.quoth).create("brief")
+    site.quoth.home.tokens.create("brief")
     with open_socket(site, signed_in(site.quoth, "brief")) as socket:
-        Tokens(site.quoth).revoke("brief")
+        site.quoth.home.tokens.revoke("brief")
         with pytest.raises(ConnectionClosed):
             socket.recv(60)
 
 
 def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
-    tokens = Tokens(site.quoth)
+    tokens = site.quoth.home.tokens
     secret = tokens.create("clerk", Role.READ, ["payroll"])
     tab = open_tab(f"{site.address}/documents")
     sign_in(tab, site.secrets["revoked"])
@@ -100,7 +100,7 @@ def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
     site.llm.say("The bonus of Zebedee is 900 euros [1].")
     expect(ask(tab, "What is the bonus of Zebedee?")).to_contain_text("900 euros")
     with tab.expect_download() as started:
-        press(tab, "Export")
+        tab.get_by_role("link", name="Export").click()
     export, bookmark = started.value.url.removeprefix(site.address), tab.url.partition("?")[2]
     assert "Zebedee" in tab.request.get(site.address + export).text()
     assert [site.call("GET", export, name).status_code for name in (None, "outsider", "admin")] == [401, 404, 404]

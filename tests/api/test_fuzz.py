@@ -4,12 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from quoth.tokens import Role, Tokens
+from core.storage.tokens import Role
 
 
 def test_no_request_gives_a_5xx_or_a_reply_outside_the_specification(site, docs, tmp_path):
     # Its token reaches one collection, so that what it uploads and deletes troubles no other test.
-    secret = Tokens(site.quoth).create("fuzzer", Role.WRITE, ["fuzzed"])
+    secret = site.quoth.home.tokens.create("fuzzer", Role.WRITE, ["fuzzed"])
     (docs / "pump.txt").write_text("The pump is blue.")
     site.quoth.collection("fuzzed").ingest(docs)
     options = (

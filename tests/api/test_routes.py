@@ -14,9 +14,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app.api import replies, streams
 from app.api.calls import Caller, Threads
-from app.web.shared import Served
+from app.server.shared import Served
+from core.storage.tokens import NO_TOKEN_NEEDED
 from quoth import Filters
-from quoth.tokens import NO_TOKEN_NEEDED
 from tests.support.commands import run_json
 from tests.support.llm_server import Reply
 

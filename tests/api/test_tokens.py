@@ -9,12 +9,12 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from app.access.gate import Gate
-from app.access.pages import PageGuard, read_grant
+from app.server.gate import Gate
+from app.server.pages import PageGuard, read_grant
+from core.storage.tokens import NO_TOKEN_NEEDED, Grant, Role
 from quoth import QuothError, UsageError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
-from quoth.tokens import NO_TOKEN_NEEDED, Grant, Role, Tokens
 from tests.support.commands import run, run_json
 from tests.support.cookies import signed_in
 from tests.support.files import PROJECT
@@ -31,11 +31,11 @@ def stored(open_quoth, home):
 
 
 def behind_gate(quoth, exposed=False):
-    return TestClient(Gate(PlainTextResponse("page"), Tokens(quoth), exposed=exposed), follow_redirects=False)
+    return TestClient(Gate(PlainTextResponse("page"), quoth.home.tokens, exposed=exposed), follow_redirects=False)
 
 
 def test_a_token_from_its_making_to_switching_off(quoth, home):
-    tokens = Tokens(quoth)
+    tokens = quoth.home.tokens
     assert "quoth token create" in run("serve", "--host", "0.0.0.0", status=2).stderr
     secret = run_json("token", "create", "ada", "-c", "a", "-c", "b")["token"]
     assert (tokens.admit(secret), tokens.admit(secret[:-1]), tokens.admit("")) == (
@@ -60,7 +60,7 @@ def test_a_token_from_its_making_to_switching_off(quoth, home):
 
 
 def test_a_wrong_call_makes_no_token_and_repeats_no_secret(quoth):
-    tokens = Tokens(quoth)
+    tokens = quoth.home.tokens
     for arguments in ([""], ["a\nb"], ["a", Role.READ, ["../b"]], ["a", Role.ADMIN, ["b"]]):
         with pytest.raises(UsageError):
             tokens.create(*arguments)
@@ -74,7 +74,7 @@ def test_a_wrong_call_makes_no_token_and_repeats_no_secret(quoth):
 
 
 def test_stored_tokens_and_their_conversations_open(stored):
-    tokens = Tokens(stored)
+    tokens = stored.home.tokens
     assert tokens.admit("quoth_stored") == Grant(1, "ada", Role.WRITE, ("default",))
     assert tokens.admit("quoth_revoked") is None
     titles = {owner: [each.title for each in Conversations(stored, owner).every()] for owner in (None, 1, 2)}
@@ -113,7 +113,7 @@ def test_hosts_and_origins(quoth, headers, without_tokens, with_a_token):
     response = client.get("/", headers=headers)
     assert response.status_code == without_tokens
     assert "default-src 'self'" in response.headers["content-security-policy"]
-    Tokens(quoth).create("a")
+    quoth.home.tokens.create("a")
     cookie = signed_in(quoth, "a")
     assert client.get("/", headers=headers | cookie).status_code == with_a_token
     assert client.get("/", headers=headers).status_code == {200: 401, 403: 403}[with_a_token]
@@ -127,7 +127,7 @@ def test_a_socket_gets_its_true_grant_and_no_message_after_its_end(quoth, end):
         async for _ in socket.iter_text():
             await socket.send_json(socket.headers.getlist("x-quoth-grant"))
 
-    tokens = Tokens(quoth)
+    tokens = quoth.home.tokens
     claim = json.dumps({"token_id": 1, "name": "a", "role": "admin", "collections": []})
     tokens.create("a")
     headers = signed_in(quoth, "a") | {"x-quoth-grant": claim}
@@ -153,7 +153,7 @@ def test_switching_tokens_off_does_not_open_a_server_on_the_network(quoth):
     [("/why?collection=a+b&chat=1", True), ("//elsewhere.example", False), ("/\\elsewhere.example", False)],
 )
 def test_signing_in_sets_a_guarded_cookie_and_stays_on_the_site(quoth, target, followed):
-    client, secret = behind_gate(quoth), Tokens(quoth).create("a")
+    client, secret = behind_gate(quoth), quoth.home.tokens.create("a")
     response = client.post("/sign-in", data={"token": secret, "target": target}, headers=TLS_PROXY)
     assert response.headers["location"] == (target if followed else "/")
     assert {"HttpOnly", "Secure", "SameSite=lax"} <= set(response.headers["set-cookie"].split("; "))

@@ -8,13 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from core.background import silent, until
 from core.errors import ModelError
 from core.models import built_in
 from core.models.built_in import BuiltIn
 from core.models.download import RemoteFile, download
 from core.models.language_model import Lane
-from core.progress import silent
-from core.stopping import until
 from tests.support.tiny_model import save_language_model
 
 WEIGHTS = bytes(range(256)) * 40

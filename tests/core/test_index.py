@@ -14,9 +14,9 @@ import bm25s
 import numpy as np
 import pytest
 
-from core.index import index
-from core.index.lease import Lease
-from core.index.shard import ENGINE, Point, Shard, copy_closed
+from core.storage.index import edge_index
+from core.storage.index.lease import Lease
+from core.storage.index.shard import ENGINE, Point, Shard, copy_closed
 from core.text import bm25
 from core.text.analyzer import document_terms
 from quoth import QuothError, Text
@@ -30,7 +30,7 @@ def test_the_engine_that_shards_record_is_the_installed_one():
 
 
 def assert_scores_as_bm25s(quoth, texts):
-    recipe = quoth.workspace.collection(quoth.name).generation.recipe
+    recipe = quoth.resolve().generation.recipe
     corpus = [document_terms(text) for text in texts.values()]
     # bm25s takes the corpus's own average length. These parameters give its formula Quoth's constant.
     ratio = np.mean([len(terms) for terms in corpus]) / recipe.average_length
@@ -94,7 +94,7 @@ def test_two_users_of_one_home_take_turns_with_the_index(open_quoth, docs):
 def test_optimizing_swaps_in_a_shard_that_answers_the_same(quoth, docs, home):
     quoth.ingest(write(docs, {f"{word}.txt": f"Replace the {word} each year." for word in WORDS}))
     before, shards = quoth.search("motor").to_json()["hits"], list(home.glob("indexes/*/shard-*"))
-    quoth.workspace.index(quoth.workspace.collection(quoth.name).generation).optimize(after=1)
+    quoth.resolve().index.optimize(after=1)
     assert quoth.search("motor").to_json()["hits"] == before
     [swapped] = [path for path in home.glob("indexes/*/*") if path.is_dir()]
     assert swapped not in shards
@@ -109,9 +109,9 @@ def builds(monkeypatch):
         taken.append(json.loads((original.parent / "state.json").read_text())["unoptimized"])
         copy_closed(original, copy)
 
-    monkeypatch.setattr(index, "STEP", 10)
-    monkeypatch.setattr(index, "_BATCH", 5)
-    monkeypatch.setattr(index, "copy_closed", note_and_copy)
+    monkeypatch.setattr(edge_index, "STEP", 10)
+    monkeypatch.setattr(edge_index, "_BATCH", 5)
+    monkeypatch.setattr(edge_index, "copy_closed", note_and_copy)
     return taken
 
 
@@ -135,7 +135,7 @@ def test_a_job_builds_in_steps_from_its_keyword_stage_on(builds, open_quoth):
 
 
 def test_a_step_that_fails_is_not_tried_again_with_every_batch(builds, open_quoth, home, monkeypatch, caplog):
-    monkeypatch.setattr(index, "child_command", lambda *_: [sys.executable, "-c", "raise SystemExit(1)"])
+    monkeypatch.setattr(edge_index, "child_command", lambda *_: [sys.executable, "-c", "raise SystemExit(1)"])
     quoth = open_quoth()
     quoth.ingest_texts(PARTS)
     assert "could not be built" in caplog.text

@@ -6,10 +6,10 @@ import threading
 import pytest
 
 from app.wording import describe_writer
+from core.background import until
 from core.errors import LLMError
 from core.models.llm import LLM
 from core.settings import LLMSettings
-from core.stopping import until
 from tests.support.llm_server import Reply
 
 HELLO = [{"role": "user", "content": "Hello"}]

@@ -94,5 +94,5 @@ def test_a_damaged_export_is_made_again(tmp_path, caplog):
 
 
 def test_a_long_question_is_cut_before_it_is_embedded(quoth):
-    encoder = quoth.workspace.named_encoder(defaults.ENCODER)
+    encoder = quoth.home.models.encoder(defaults.ENCODER)
     assert np.array_equal(encoder.embed_query("1-" * 4990), encoder.embed_query("1-" * 600))

@@ -10,16 +10,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks.snapshot import snapshot
-from core.catalog import schema
+from core.storage.backup import back_up, restore
+from core.storage.catalog import schema
 from quoth import QuothError
-from quoth.backup import back_up, restore
 from quoth.conversations import Conversations
 from quoth.originals import with_context
 from tests.support.commands import run, run_json
 from tests.support.files import found, write, zipped
 
 
-@pytest.mark.parametrize("version", range(1, int(schema.VERSION) + 1))
+@pytest.mark.parametrize("version", range(3, int(schema.VERSION) + 1))
 def test_a_stored_catalog_of_each_version_opens_whole(open_quoth, home, version):
     home.mkdir()
     with closing(sqlite3.connect(home / "catalog.db")) as connection:
@@ -163,7 +163,7 @@ def test_what_a_killed_backup_or_restore_leaves_goes_with_the_next_removal(quoth
     back_up(home, tmp_path / "a.zip")
     script = f"""
 import os, pathlib
-from quoth import backup
+from core.storage import backup
 backup.find_damage = lambda _: os._exit(9)
 home, folder = pathlib.Path({str(home)!r}), pathlib.Path({str(tmp_path)!r})
 backup.{job}

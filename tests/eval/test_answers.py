@@ -8,11 +8,11 @@ import pytest
 
 from answering.prompt import NO_ANSWER
 from core.errors import LLMError, QuothError
-from eval.answer_ragas import _words
-from eval.answers import evaluate_answers
-from eval.datasets import load_dataset
+from eval.answers.evaluate import evaluate_answers
+from eval.answers.local_metrics import _words
+from eval.datasets.dataset import load_dataset
+from eval.reports.summary import gate, summarise
 from eval.runs import DEFAULT, load_run
-from eval.summary import gate, summarise
 from tests.support.commands import run, run_json
 from tests.support.llm_server import Reply
 

@@ -10,9 +10,9 @@ import time
 import pytest
 
 from core.errors import LLMError
-from eval.answers import evaluate_answers
-from eval.datasets import load_dataset
-from eval.judge import CONCURRENT_CALLS
+from eval.answers.evaluate import evaluate_answers
+from eval.answers.judge import CONCURRENT_CALLS
+from eval.datasets.dataset import load_dataset
 from eval.runs import DEFAULT
 from tests.app.test_privacy import contacts, tracing
 from tests.support.commands import run_json, start

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from eval import tuning
-from eval.datasets import load_dataset
-from eval.judgements import Target
-from eval.questions import Label, read_questions
+from eval.datasets.dataset import load_dataset
+from eval.datasets.judgements import Target
+from eval.datasets.questions import Label, read_questions
 from eval.retrieval import SYSTEMS, evaluate_retrieval, kind_of, measure
 from eval.statistics import compare, estimate
-from eval.thresholds import fit_thresholds
+from eval.tuning import search as tuning
+from eval.tuning.thresholds import fit_thresholds
 from quoth import QuothError
 from tests.support.commands import run, run_json
 from tests.support.files import EXAMPLES, write, write_pdf
@@ -81,8 +81,8 @@ def test_a_beir_folder_gives_metrics_trec_files_a_report_and_a_gate(beir, tmp_pa
 
 
 def test_a_significant_loss_against_a_baseline_fails_the_gate():
+    from eval.reports.summary import gate, summarise
     from eval.runs import Run
-    from eval.summary import gate, summarise
 
     def scored(*scores):
         questions = {str(at): {"kind": "prose"} for at in range(len(scores))}

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from core.errors import QuothError
-from eval.datasets import load_dataset
+from eval.datasets.dataset import load_dataset
+from eval.datasets.testset import draft_testset
 from eval.runs import begin_run
-from eval.testset import draft_testset
 from quoth import Text
 from tests.support.commands import run, run_json
 from tests.support.llm_server import Reply

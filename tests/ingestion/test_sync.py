@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from ingestion import discover
 from ingestion.parsers import Parsers
+from ingestion.sources import discover
 from quoth import Filters, QuothError
 from tests.support.files import counts, found, write, write_pdf
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core.catalog.chunks import Position
 from core.settings import SearchSettings
+from core.storage.generations import Position
 from retrieval import fusion
 from retrieval.ranking import Candidates, blend, fuse
 

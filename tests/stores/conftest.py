@@ -5,8 +5,8 @@ import os
 import pytest
 from qdrant_client import QdrantClient
 
-from core.catalog.database import catalog_id, epoch
-from core.index import server
+from core.storage.catalog.database import catalog_id
+from core.storage.index import server
 from tests.support.postgres import running_postgres
 from tests.support.qdrant_server import QdrantStandIn
 
@@ -42,8 +42,7 @@ def on_any_index(request, open_quoth):
         yield open_quoth(qdrant={} if request.param == "edge" else {"url": request.getfixturevalue("stand_in").url})
         return
     yield (quoth := open_quoth(qdrant=REAL_QDRANT))
-    with quoth.workspace.catalog.read() as connection:
-        own = f"quoth_{catalog_id(epoch(connection))}_"
+    own = f"quoth_{catalog_id(quoth.home.catalog.epoch())}_"
     client = QdrantClient(**REAL_QDRANT, port=None, check_compatibility=False)
     for collection in client.get_collections().collections:
         if collection.name.startswith(own):

@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
-from core.catalog import documents, schema
+from core.storage.catalog import schema
 from quoth import Filters, QuothError, Text
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
@@ -23,7 +23,7 @@ def quoth(open_quoth, catalog_settings):
 
 @pytest.mark.filterwarnings("ignore:autogenerate skipping")  # PostgreSQL's indexes, on SQLite
 def test_migrations_make_the_tables_that_the_code_expects(quoth):
-    with quoth.workspace.catalog.read() as connection:
+    with quoth.home.catalog.read() as connection:
 
         def is_for_this_database(item, *_):
             condition = getattr(item, "_ddl_if", None)
@@ -43,7 +43,7 @@ def test_files_are_added_replaced_and_erased(quoth, docs):
     assert counts(quoth.ingest(write(docs, {"a.txt": "The fan is grey."}))) == (0, 1, 0, 1)
     assert found(quoth, "valve", Filters(fields={"team": ["red"]}), mode="dense") == ["docs/a.txt"]
     quoth.remove_collection()
-    with quoth.workspace.catalog.read() as connection:
+    with quoth.home.catalog.read() as connection:
         tables = schema.metadata.sorted_tables
         filled = [table.name for table in tables if connection.scalar(select(func.count()).select_from(table))]
     assert filled == ["identity"]
@@ -57,8 +57,7 @@ def test_any_text_comes_back_as_it_was(quoth):
     stored = {(each.source, each.title, each.meta["note"][0]) for each, _ in quoth.documents()}
     assert stored == {(source,) * 3 for source in sources}
     assert found(quoth, "pump\0", Filters(exact_sources=["a\0b"])) == ["a\0b"]
-    with quoth.workspace.catalog.read() as connection:
-        assert [each.source for each in documents.located_under(connection, "text:100%_")] == ["100%_'\\"]
+    assert [each.source for each in quoth.resolve().documents.located_under("text:100%_")] == ["100%_'\\"]
 
 
 def test_conversations_and_ratings_hold_any_question(quoth):
@@ -78,12 +77,13 @@ def test_conversations_and_ratings_hold_any_question(quoth):
 
 
 def test_ids_pass_32_bits(quoth):
-    catalog = quoth.workspace.catalog
+    catalog = quoth.home.catalog
     with catalog.write() as connection:
         for table in schema.metadata.sorted_tables:
             if (key := table.autoincrement_column) is not None:
                 catalog.backend.skip_ids(connection, table.name, key.name, 2**53)
-    add(quoth, a="The pump is blue.", b="The valve is red.")
+    add(quoth, a="The pump is blue.")
+    add(quoth, b="The valve is red.")
     [hit] = quoth.search("pump", Filters(sources=["a"]), rerank=False).hits
     assert (hit.passage.id, hit.passage.document_id) == (2**53 + 1, 2**53 + 1)
     quoth.remove("b")
@@ -92,20 +92,20 @@ def test_ids_pass_32_bits(quoth):
 
 def test_a_reader_keeps_its_snapshot_and_a_failed_write_leaves_nothing(quoth):
     add(quoth, a="The pump is blue.")
-    catalog, [(document, _)] = quoth.workspace.catalog, quoth.documents()
-    with pytest.raises(KeyError), catalog.write() as connection:  # noqa: PT012
-        documents.remove(connection, [document.id])
+    catalog, [(document, _)] = quoth.home.catalog, quoth.documents()
+    documents = quoth.resolve().documents
+    with pytest.raises(KeyError), catalog.write():  # noqa: PT012
+        documents.remove([document.id])
         raise KeyError
-    with catalog.read() as reading:
-        assert documents.exists(reading, document.id)
-        with catalog.write() as writing:
-            documents.remove(writing, [document.id])
-        assert documents.exists(reading, document.id)
+    with catalog.read():
+        assert documents.at(document.location)
+        documents.remove([document.id])
+        assert documents.at(document.location)
     assert quoth.documents() == []
 
 
 def test_a_job_admits_one_at_a_time(quoth):
-    catalog = quoth.workspace.catalog
+    catalog = quoth.home.catalog
     with catalog.exclusive("one"), catalog.exclusive("other", seconds=0):  # noqa: SIM117
         with pytest.raises(QuothError, match="Taken"), catalog.exclusive("one", seconds=0.01, busy="Taken."):
             pass

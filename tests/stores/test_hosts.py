@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from core.catalog import chunks, documents
 from quoth import QuothError
 from quoth.conversations import Conversations
 from quoth.originals import State, find_original
@@ -73,12 +72,11 @@ def test_no_change_is_missed_when_a_later_transaction_is_ready_first(hosts, post
     slow, quick, _ = (document.id for document, _ in one.documents())
 
     def remove_quickly():
-        with other.workspace.catalog.write() as connection:
-            documents.remove(connection, [quick])
+        other.resolve().documents.remove([quick])
 
     with ThreadPoolExecutor() as threads:
-        with one.workspace.catalog.write() as connection:
-            documents.remove(connection, [slow])  # has the lower number in the log
+        with one.home.catalog.write():
+            one.resolve().documents.remove([slow])  # has the lower number in the log
             later = threads.submit(remove_quickly)
             wait_until(lambda: later.done() or postgres.administer("SELECT 1 FROM pg_locks WHERE NOT granted"))
             points(other)  # moves the cursor as far as it can go
@@ -117,8 +115,7 @@ def test_one_host_applies_a_change_to_the_server_and_all_share_its_cursor(open_h
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(search, hosts * 2)) == [["a"]] * 6
     point, cursor = (request.body["points"][0]["payload"] for request in stand_in.received(WRITE))
-    with hosts[0].workspace.catalog.read() as connection:
-        assert (point, cursor) == ({"document": 1}, {"cursor": chunks.last_change(connection, 1)})
+    assert (point, cursor) == ({"document": 1}, {"cursor": hosts[0].resolve().generation.log_end()[1]})
 
 
 def test_broken_connections_lose_nothing_and_mend_themselves(open_host, postgres):
@@ -126,10 +123,10 @@ def test_broken_connections_lose_nothing_and_mend_themselves(open_host, postgres
     add(quoth, a="The pump is blue.")
     [(document, _)] = quoth.documents()
     with pytest.raises(QuothError, match="Check that the server is running"):  # noqa: PT012, SIM117
-        with quoth.workspace.catalog.exclusive("job"), quoth.workspace.catalog.write() as connection:
-            documents.remove(connection, [document.id])
+        with quoth.home.catalog.exclusive("job"), quoth.home.catalog.write():
+            quoth.resolve().documents.remove([document.id])
             postgres.administer("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE usename = 'quoth'")
-    with quoth.workspace.catalog.exclusive("job", seconds=0):
+    with quoth.home.catalog.exclusive("job", seconds=0):
         assert found(quoth, "pump") == ["a"]
 
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from core.index.index import RetiredError
-from core.index.shard import Point
+from core.storage.backup import back_up, restore
+from core.storage.generations import RetiredError
+from core.storage.index.shard import Point
 from quoth import Filters
-from quoth.backup import back_up, restore
 from tests.support.files import found
 from tests.support.stores import add, hits, index_of, points
 

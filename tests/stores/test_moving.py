@@ -9,13 +9,12 @@ import pytest
 from sqlalchemy import select
 
 from benchmarks.snapshot import snapshot
-from core.catalog import schema
-from quoth import QuothError, load_settings
-from quoth.backup import back_up, restore
+from core.storage.backup import back_up, restore
+from core.storage.catalog import schema
+from quoth import Quoth, QuothError, load_settings
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.originals import State, find_original
-from quoth.tokens import Tokens
 from tests.support.commands import run, run_json
 from tests.support.files import found, write
 from tests.support.stores import add, hits, upload
@@ -34,7 +33,7 @@ def cite(quoth):
 
 def rows(quoth):
     tables = [table for table in schema.metadata.sorted_tables if table is not schema.identity]
-    with quoth.workspace.catalog.read() as connection:
+    with quoth.home.catalog.read() as connection:
         return {table.name: connection.execute(select(table).order_by(*table.primary_key)).all() for table in tables}
 
 
@@ -68,7 +67,7 @@ def test_a_home_moves_from_sqlite_to_postgres_and_back(quoth, open_quoth, open_h
 
 def test_a_restore_lets_in_nobody_who_was_kept_out(open_quoth, catalog_settings, home, tmp_path):
     quoth = open_quoth(catalog=catalog_settings)
-    tokens, storage = Tokens(quoth), quoth.settings.catalog
+    tokens, storage = quoth.home.tokens, quoth.settings.catalog
     back_up(home, tmp_path / "open.zip", storage)
     kept, leaked = tokens.create("kept"), tokens.create("leaked")
     back_up(home, tmp_path / "locked.zip", storage)
@@ -88,12 +87,12 @@ def test_a_restore_over_postgres_is_whole_or_nothing_and_reaches_every_host(open
     add(one, valve="The valve is red.")
     with pytest.raises(QuothError, match="holds collections"):
         restore(home, tmp_path / "all.zip", storage)
-    with one.workspace.catalog.write() as connection:
+    with one.home.catalog.write() as connection:
         connection.exec_driver_sql("ALTER TABLE chunks ADD CONSTRAINT broken CHECK (1 / (id - id) = 1) NOT VALID")
     with pytest.raises(QuothError, match="division by zero"):
         restore(home, tmp_path / "all.zip", storage, replace=True)
     assert found(other, "valve") == ["valve"]
-    with one.workspace.catalog.write() as connection:
+    with one.home.catalog.write() as connection:
         connection.exec_driver_sql("ALTER TABLE chunks DROP CONSTRAINT broken")
     restore(home, tmp_path / "all.zip", storage, replace=True)
     assert hits(other, "pump") == before
@@ -118,7 +117,7 @@ def test_fsspec_keeps_the_uploads_of_two_catalogs_apart(open_quoth, tmp_path, ca
 
 def test_another_catalog_in_the_same_home_erases_no_upload(quoth, open_quoth, database):
     assert not upload(quoth, pump=PUMP)
-    open_quoth(catalog={"url": database}).workspace.erase_deleted()
+    open_quoth(catalog={"url": database}).home.erase_deleted()
     assert find_original(quoth, cite(quoth)).state == State.SAME
 
 
@@ -135,7 +134,7 @@ def test_an_upload_waits_while_its_store_cannot_be_used(open_quoth, tmp_path):
 
 def test_the_embedded_default_imports_no_server_library():
     script = (
-        "import sys, quoth, quoth.backup, quoth.originals; q = quoth.Quoth(); q.workspace.erase_deleted(); "
+        "import sys, quoth, core.storage.backup, quoth.originals; q = quoth.Quoth(); q.home.erase_deleted(); "
         "print(sorted({'qdrant_client', 'psycopg', 'fsspec', 'sqlalchemy'} & set(sys.modules)))"
     )
     assert check_output([sys.executable, "-P", "-c", script], text=True) == "['sqlalchemy']\n"
@@ -143,7 +142,7 @@ def test_the_embedded_default_imports_no_server_library():
 
 def test_data_sets_stay_off_the_shared_servers(open_host, stand_in):
     quoth = open_host("one", qdrant={"url": stand_in.url})
-    add(quoth.scratch(), a="The pump is blue.")
+    add(Quoth(quoth.home.scratch()), a="The pump is blue.")
     assert (quoth.status(), stand_in.requests) == ([], [])
 
 

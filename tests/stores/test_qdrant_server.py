@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import tenacity
 
-from core.index.index import RetiredError
-from core.index.shard import Point
+from core.storage.backup import back_up, restore
+from core.storage.generations import RetiredError
+from core.storage.index.shard import Point
 from quoth import QuothError
-from quoth.backup import back_up, restore
 from tests.support.commands import run
 from tests.support.files import found
 from tests.support.postgres import free_port
@@ -164,7 +164,7 @@ def test_a_collection_that_is_lost_or_ahead_of_the_catalog_is_built_again(quoth,
     before = hits(quoth, "pump")
     stand_in.local.delete_collection(stand_in.aliases()["default"])
     assert hits(quoth, "pump") == before
-    quoth.workspace.erase_deleted()
+    quoth.home.erase_deleted()
     shutil.copyfile(home / "catalog.db", tmp_path / "earlier.db")
     add(quoth, b="The pump is green.")
     with closing(sqlite3.connect(tmp_path / "earlier.db")) as old, closing(sqlite3.connect(home / "catalog.db")) as new:

@@ -3,7 +3,7 @@
 import re
 import threading
 
-from core.stopping import raise_if_stopped
+from core.background import raise_if_stopped
 
 
 class ScriptedModel:

@@ -1,7 +1,7 @@
 import time
 
+from ingestion.indexer import Indexer
 from quoth import Text
-from quoth.indexer import Indexer
 
 
 def add(quoth, **texts):
@@ -10,7 +10,7 @@ def add(quoth, **texts):
 
 def upload(quoth, **files):
     """As a server takes them. Returns the problem that stopped the work, if any."""
-    indexer = Indexer(quoth)
+    indexer = Indexer(quoth.home, quoth.name)
     for name, data in files.items():
         indexer.add(quoth.name, f"{name}.txt", data)
     wait_until(lambda: not indexer.activity(quoth.name).busy)
@@ -27,7 +27,7 @@ def wait_until(condition):
 
 
 def index_of(quoth):
-    return quoth.workspace.index(quoth.workspace.collection(quoth.name).generation)
+    return quoth.resolve().index
 
 
 def points(quoth):

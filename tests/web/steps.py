@@ -65,8 +65,9 @@ def upload(tab, files):
 
 def download(tab, name, saved_as=None):
     settle(tab)
-    expect(button(tab, name)).to_be_visible()
+    link = tab.get_by_role("link", name=name).last
+    expect(link).to_be_visible()
     with tab.expect_download() as started:
-        button(tab, name).dispatch_event("click")  # a pointer can miss a button in a panel that is still unfolding
+        link.dispatch_event("click")  # a pointer can miss a link in a panel that is still unfolding
     assert saved_as in (None, started.value.suggested_filename)
     return Path(started.value.path()).read_bytes()

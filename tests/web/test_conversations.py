@@ -9,11 +9,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from answering.answer import Answer, Sentence
-from eval.questions import Label, read_questions
+from app.web.transcript import as_markdown
+from eval.datasets.questions import Label, read_questions
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.originals import State, find_original
-from quoth.transcript import as_markdown
 from tests.support.files import PROJECT, write
 from tests.support.llm_server import Reply
 
@@ -35,7 +35,7 @@ def ask(quoth, question, **options):
 def test_a_stored_conversation_and_its_feedback_are_read(open_quoth, home):
     home.mkdir()
     with closing(sqlite3.connect(home / "catalog.db")) as connection:
-        connection.executescript((PROJECT / "tests/core/catalogs/2.sql").read_text())
+        connection.executescript((PROJECT / "tests/core/catalogs/3.sql").read_text())
     conversations = Conversations(quoth := open_quoth())
     [exchange] = conversations.exchanges(conversations.every()[0].id).values()
     assert (exchange.text, exchange.cited[0].describe()) == ("The pump is blue. [1]", "docs/pump.md, line 3")

@@ -2,7 +2,8 @@ import tomllib
 
 import pytest
 
-from quoth import UsageError, llm_choice, load_settings
+from app.web import llm_choice
+from quoth import UsageError, load_settings
 from tests.support.files import write
 
 FILE = (

@@ -9,10 +9,10 @@ from reportlab.pdfgen.canvas import Canvas
 
 from answering.answer import Line
 from app.web import source_view
+from app.web.drawing.pages import draw_pages
 from core.settings import IngestSettings
 from ingestion.readers import formats
 from ingestion.readers.context import Context
-from quoth.pages import draw_pages
 
 QUOTE = "The valve is red."
 

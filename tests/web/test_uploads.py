@@ -2,19 +2,19 @@ import time
 
 import pytest
 
-from ingestion import digests, uploads
-from ingestion.parsers import Parsers
-from ingestion.sync import StoppedError
-from quoth.backup import back_up, restore
+from core.storage.backup import back_up, restore
+from ingestion import digests
+from ingestion.indexer import Indexer
+from ingestion.job import Job, StoppedError
+from ingestion.sources import uploads
 from quoth.conversations import Conversations
-from quoth.indexer import Indexer
 from quoth.originals import State, find_original
 from tests.support.files import found, write
 from tests.support.stores import wait_until
 
 
 def index(quoth, *files, replace=False):
-    indexer = Indexer(quoth)
+    indexer = Indexer(quoth.home, quoth.name)
     receipts = [indexer.add(quoth.name, name, data, replace=replace) for name, data in files]
     deadline = time.monotonic() + 120
     while (activity := indexer.activity(quoth.name)).busy:
@@ -48,7 +48,7 @@ def test_uploads_of_one_name_are_all_kept(quoth):
 def test_an_upload_that_older_readers_read_is_read_again(quoth, monkeypatch):
     index(quoth, ("a.txt", b"The pump is blue."))
     monkeypatch.setattr(digests, "READERS_VERSION", 99)
-    indexer = Indexer(quoth)
+    indexer = Indexer(quoth.home, quoth.name)
     wait_until(lambda: quoth.documents()[0][0].digest.startswith("99:"))
     indexer.close()
     assert found(quoth, "pump") == ["uploads/a.txt"]
@@ -95,7 +95,7 @@ def test_what_a_restart_left_is_finished(quoth, docs):
 
     with pytest.raises(StoppedError):
         quoth.ingest(write(docs, {"a.txt": "The pump is blue."}), progress=stop_before_embedding)
-    uploads.receive(quoth.workspace, quoth.name, "b.txt", b"The valve is red.")
+    uploads.receive(quoth.home, quoth.name, "b.txt", b"The valve is red.")
     assert quoth.status()[0].dense_pending == 1
     index(quoth)
     assert found(quoth, "pump", mode="dense") == ["docs/a.txt", "uploads/b.txt"]
@@ -104,10 +104,12 @@ def test_what_a_restart_left_is_finished(quoth, docs):
 def test_a_removed_collection_does_not_come_back_with_its_waiting_uploads(quoth, home):
     index(quoth, ("a.txt", b"The pump is blue."))
     for name in ("being-read.txt", "waiting.txt"):
-        uploads.receive(quoth.workspace, quoth.name, name, b"The valve is red.")
-    being_read = uploads.waiting(quoth.workspace)[0]
-    quoth.remove_collection()
-    with Parsers(quoth.settings.ingest) as parsers:
-        uploads.read_upload(quoth.workspace, being_read, parsers)
+        uploads.receive(quoth.home, quoth.name, name, b"The valve is red.")
+
+    def remove_while_reading(stage, done, total):
+        if not done:
+            quoth.remove_collection()
+
+    Job(quoth.home, quoth.name, remove_while_reading).run([uploads.Uploads(quoth.home, quoth.name)])
     index(quoth)
     assert (quoth.status(), kept(home)) == ([], [])

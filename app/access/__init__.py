@@ -1,1 +1,0 @@
-"""Who gets through to the API and the pages."""

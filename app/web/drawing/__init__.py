@@ -1,0 +1,1 @@
+"""Draws a cited page with its quote marked."""

@@ -1,0 +1,38 @@
+"""The model for each role, as the settings and the language choose it."""
+
+from functools import cache, partial
+
+from core.models import defaults, served
+from core.models.built_in import BuiltIn
+from core.models.cross_encoders import Entailment, Reranker
+from core.models.encoder import Encoder
+from core.models.network import Task
+from core.models.store import ModelStore
+from core.settings import Settings
+from core.text.language import ENGLISH
+
+
+class Models:
+    def __init__(self, settings: Settings, store: ModelStore) -> None:
+        self.store, self.cache, self._names = store, settings.cache, settings.models
+        self._served = cache(partial(served.served_model, settings.embeddings))
+
+    def encoder(self, name: str, revision: str | None = None) -> Encoder:
+        load = self._served if name.startswith(served.PREFIX) else partial(self.store.load, Task.ENCODE)
+        return Encoder(load(name, revision))
+
+    def reranker(self, language: str) -> Reranker:
+        fitting = defaults.RERANKER if language == ENGLISH else defaults.MULTILINGUAL_RERANKER
+        return Reranker(self.store.load(Task.CLASSIFY, self._names.reranker or fitting))
+
+    def selector(self, language: str) -> Reranker:
+        """Scores whether a sentence answers, and not only whether it is on the subject. It knows only English."""
+        if language != ENGLISH:
+            return self.reranker(language)
+        return Reranker(self.store.load(Task.CLASSIFY, self._names.selector))
+
+    def built_in(self) -> BuiltIn:
+        return self.store.built_in(self._names.writer)
+
+    def entailment(self) -> Entailment:
+        return Entailment(self.store.load(Task.CLASSIFY, self._names.checker))

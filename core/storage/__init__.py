@@ -1,0 +1,1 @@
+"""The catalog, the indexes, uploads and backups. All SQL is here."""

@@ -1,0 +1,1 @@
+"""Scores answers: against labels, by Ragas, and by a judge."""

@@ -1,0 +1,1 @@
+"""A run's summary, in words and as a page."""

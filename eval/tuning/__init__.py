@@ -1,0 +1,1 @@
+"""Fits settings to a collection's own questions."""

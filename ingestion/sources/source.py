@@ -1,0 +1,78 @@
+"""What a source of documents gives the job: a plan of what to read and what to forget."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from core.errors import UnreadableError, cannot_open
+from core.settings import IngestSettings, Settings
+from core.storage.documents import Document
+from core.storage.sources import Folder
+from ingestion.digests import file_digest
+from ingestion.report import Note
+
+Meta = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Content:
+    name: str  # whose extension tells the format
+    data: Path | bytes
+    learnt: dict[str, Any] = field(default_factory=dict)  # what fetching told of the document
+    sha256: str = ""  # where more than the data makes two versions differ
+
+    def digest(self, settings: IngestSettings) -> str:
+        """Refuses what is too large before it reads any of it."""
+        data = self.data
+        try:
+            require_size(len(data) if isinstance(data, bytes) else data.stat().st_size, settings)
+        except OSError as error:
+            raise UnreadableError(cannot_open(error)) from error
+        return self.sha256 or (hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else file_digest(data))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    document: Document  # as it would be stored, without what parsing tells
+    stored: Document | None
+    fetch: Callable[[], Content]
+    # Held while the outcome is stored. It is told whether there is text, and gives the document to store, or none.
+    storing: Callable[[Document, bool], AbstractContextManager[Document | None]] = lambda each, _: nullcontext(each)
+
+
+@dataclass
+class Plan:
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    gone: dict[str, Document] = field(default_factory=dict)
+    missing: dict[str, Document] = field(default_factory=dict)  # kept, though their files are out of reach
+    folders: dict[str, Folder] = field(default_factory=dict)  # as they were seen
+    gone_folders: set[str] = field(default_factory=set)
+    failed: list[Note] = field(default_factory=list)
+    skipped: list[Note] = field(default_factory=list)
+
+    def include(self, other: "Plan") -> None:
+        for name, part in vars(other).items():
+            own = getattr(self, name)
+            (own.extend if isinstance(own, list) else own.update)(part)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What the collection holds when a job begins, by location."""
+
+    documents: dict[str, Document]
+    folders: dict[str, Folder]
+
+
+class Source(Protocol):
+    def plan(self, stored: Stored, settings: Settings) -> Plan: ...
+
+
+def require_size(size: int, settings: IngestSettings) -> None:
+    if size > settings.max_megabytes * 10**6:
+        raise UnreadableError(
+            f"It is larger than {settings.max_megabytes} MB. Split it, or raise ingest.max_megabytes."
+        )
