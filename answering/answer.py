@@ -81,6 +81,11 @@ class Citation(_Frozen):
     def name(self) -> str:
         return self.source.rstrip("/").rpartition("/")[2]
 
+    @property
+    def url(self) -> str:
+        """The page on the web that it is from, if it is from one."""
+        return self.source if self.source.lower().startswith(("http://", "https://")) else ""
+
     def describe(self) -> str:
         return ", ".join(filter(None, (self.source, self.place, "an earlier version" if self.stale else "")))
 

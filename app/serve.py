@@ -19,7 +19,7 @@ from app.api import application, metrics
 from app.server import pages, paths, shared
 from app.server.gate import Gate
 from app.web import downloads, theme
-from app.wording import is_loopback
+from core.endpoints import is_loopback
 from core.errors import QuothError, UsageError
 from quoth import Quoth
 

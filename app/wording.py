@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from ipaddress import ip_address
 from typing import Any
 
 from core import endpoints
+from core.endpoints import is_loopback
 from core.redaction import public_address
 from core.settings import EmbeddingSettings, LLMSettings, Settings
 from quoth import Quoth
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def places(settings: Settings) -> dict[str, str]:

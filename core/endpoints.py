@@ -2,6 +2,7 @@
 
 import os
 import re
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
@@ -20,6 +21,13 @@ _REMEDIES = {
     404: "Check {0}.model, and that {0}.base_url ends as the server expects, often in /v1.",
     429: "It is busy or the quota is spent; try again later.",
 }
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def endpoint(settings: LLMSettings | EmbeddingSettings) -> tuple[str, str]:

@@ -17,6 +17,14 @@ class EmptiedError(UnreadableError):
     """A file was read without fault and says nothing, so what it said before no longer holds."""
 
 
+class UnreachableError(UnreadableError):
+    """A file could not be fetched. That says nothing of the file, so the next sync tries again."""
+
+
+class LeftOutError(UnreadableError):
+    """Fetching showed that a listed file is gone, or is one to leave out. The message completes "Left out, …"."""
+
+
 class ModelError(QuothError):
     """A model cannot be fetched or loaded."""
 

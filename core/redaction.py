@@ -19,7 +19,9 @@ _BESIDE_A_SIGNATURE = re.compile(r"x-(?:amz|goog)-|expires$|policy$|key-pair-id$
 # These may also be all that tells one shared document from another.
 _CREDENTIAL_OR_NAME = re.compile(r"(?:token|key|ticket|session)$", re.IGNORECASE)
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[-_.])?[A-Za-z\d+/=]{16,}(?:[-_.].*)?")
-_WEB_AUTHORITY = re.compile(r"(?:[^/?#]*@)?(?:\[[^\]]*\]|[^:/?#@]*)(?::\d*)?(?![^/?#])")
+_AZURE_CONTAINER = re.compile(r"(?:az|abfss?)://[^/:@]+@", re.IGNORECASE)  # stands where a user would
+_AUTHORITY = re.compile(r"(?:[^/?#]*@)?(?:\[[^\]]*\]|[^:/?#@]*)(?::\d*)?(?![^/?#])")
+_WEB_ADDRESS = re.compile(r"""https?://[^\s"'<>]+""")  # a driver's own requests may be signed
 
 
 class _Parts(NamedTuple):
@@ -47,16 +49,16 @@ def redacted(said: object, *, address: str = "", key: str = "") -> str:
     parts, message = _split(address), str(said).strip() or type(said).__name__
     for secret in filter(None, (key, *parts.credentials, *parts.doubtful)):
         message = message.replace(secret, "***").replace(unquote(secret), "***")
-    return first_line(Exception(message))
+    return first_line(Exception(_WEB_ADDRESS.sub(lambda found: public_address(found[0]), message)))
 
 
 def _split(address: str) -> _Parts:
     scheme, separator, rest = address.partition("://")
     if not separator:
         return _Parts(address, [], [])
-    # A web address may have an @ in its path. Elsewhere a password may hold any character, unescaped.
-    authority = _WEB_AUTHORITY.match(rest) if scheme.lower() in ("http", "https") else None
-    at = rest.rfind("@", 0, authority.end() if authority else len(rest))
+    # A page or a stored file may have an @ in its path. A database's password may hold any character, unescaped.
+    authority = None if scheme.lower().startswith("postgres") else _AUTHORITY.match(rest)
+    at = -1 if _AZURE_CONTAINER.match(address) else rest.rfind("@", 0, authority.end() if authority else len(rest))
     credentials, doubtful, kept = [rest[: max(at, 0)].partition(":")[2]], [], []
     place, _, query = rest[at + 1 :].partition("#")[0].partition("?")
     for parameter in filter(None, query.split("&")):

@@ -11,7 +11,7 @@ from functools import partial
 from core.background import Progress, silent
 from core.chunks import document_text
 from core.documents import Parsed
-from core.errors import EmptiedError, UnreadableError
+from core.errors import EmptiedError, LeftOutError, UnreachableError, UnreadableError
 from core.home import Home
 from core.settings import IngestSettings
 from core.storage.collections import Collection
@@ -49,16 +49,19 @@ class Job:
     parsers: Callable[[IngestSettings], Parsers] = Parsers
 
     def __post_init__(self) -> None:
-        self._report, self._settings, self._applied = Report(), self.home.settings.ingest, time.monotonic()
+        self._report, self._plan, self._applied = Report(), Plan(), time.monotonic()
+        self._settings = self.home.settings.ingest
 
     def run(self, sources: Sequence[Source], *, embed: bool = True) -> Report:
         """Without `embed`, it ends when the documents can be found by keyword."""
-        began, report, plan = time.monotonic(), self._report, Plan()
-        stored = Stored({}, {})
+        began, report, plan = time.monotonic(), self._report, self._plan
+        stored = Stored({}, {}, {})
         if existing := self.home.collections.find(self.name):
-            stored = Stored({each.location: each for each in existing.documents.every()}, existing.sources.folders())
+            documents = {each.location: each for each in existing.documents.every()}
+            stored = Stored(documents, existing.sources.folders(), existing.sources.syncs())
         for source in sources:
             plan.include(source.plan(stored, self.home.settings))
+        plan.gone = {at: each for at, each in plan.gone.items() if at not in plan.candidates}  # another source has it
         others = [each for at, each in stored.documents.items() if at not in plan.candidates and at not in plan.gone]
         report.failed, report.skipped = plan.failed, plan.skipped
         seen = [folder for at, folder in plan.folders.items() if folder != stored.folders.get(at)]
@@ -68,6 +71,7 @@ class Job:
         self._read([*changed, *outdated(self.home, others)])
         if collection := self.home.collections.find(self.name):
             self._forget(collection, plan, others)  # after the additions, so that a renamed file finds its vectors
+            collection.sources.save_syncs(plan.syncs.values())
             if plan.gone or report.updated or report.failed:
                 self.home.erase_deleted()
             self._apply(collection)
@@ -117,7 +121,9 @@ class Job:
                 (self._advance if done < len(candidates) else self.progress)("Reading", done, len(candidates))
 
     def _parse(self, parsers: Parsers, candidate: Candidate) -> Read:
-        content = candidate.fetch()
+        if not (content := candidate.fetch()):
+            old = candidate.stored or candidate.document
+            return replace(candidate.document, stamp=old.stamp, modified=old.modified), None
         digest = document_digest(content.digest(self._settings), self._settings)
         document = replace(candidate.document, digest=digest, **content.learnt)
         unchanged = candidate.stored and candidate.stored.digest == digest
@@ -127,10 +133,15 @@ class Job:
         old, report = candidate.stored, self._report
         try:
             document, parsed = outcome.result()
+        except LeftOutError as error:
+            report.skipped.append(Note(candidate.document.source, str(error)))
+            self._plan.gone |= {old.location: old} if old else {}
+            return
         except UnreadableError as error:
             # With no earlier version in view, as for an upload, there may be no other copy of what would be lost.
             keep_text = not (old and isinstance(error, EmptiedError))
-            with candidate.storing(candidate.document, False) as failed:
+            stamp = "" if isinstance(error, UnreachableError) else candidate.document.stamp
+            with candidate.storing(replace(candidate.document, stamp=stamp), False) as failed:
                 if failed:
                     self.collection().store_failure(failed, str(error), keep_text=keep_text)
             stale = " Its last good version stays, marked as stale." if keep_text and old and old.characters else ""

@@ -16,6 +16,7 @@ from core.settings import IngestSettings
 from core.system import child_command, cores
 
 _MOST_WORKERS = 4  # each may hold a few hundred megabytes
+_DOWNLOADS = 4  # files in hand at least, since a thread may be waiting for a server
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,7 +28,8 @@ class Parsers:
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(len(self._workers))
+        self._at_once = max(len(self._workers), _DOWNLOADS)
+        self._threads = ThreadPoolExecutor(self._at_once)
 
     def parse(self, name: str, content: Path | bytes) -> Parsed:
         worker = self._idle.get()
@@ -41,7 +43,7 @@ class Parsers:
         waiting = iter(items)
         running: dict[Future[Result], Item] = {}
         while True:
-            while len(running) <= len(self._workers) and (item := next(waiting, None)) is not None:
+            while len(running) <= self._at_once and (item := next(waiting, None)) is not None:
                 running[self._threads.submit(work, item)] = item
             if not running:
                 return

@@ -1,7 +1,7 @@
 """Removes documents on purpose. The user's files are never touched; Quoth's copy of an upload is erased."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 
@@ -15,16 +15,20 @@ from core.text.paths import composed
 from ingestion.sources import uploads
 from ingestion.sources.locations import as_text, is_within, location_of
 from ingestion.sources.moves import by_folder
-from ingestion.sources.web import is_address
+from ingestion.sources.targets import is_address
 
 
 def remove_documents(home: Home, collection: Collection, targets: Sequence[str]) -> list[str]:
     """Returns the sources that were removed. If one target names nothing, nothing is removed."""
     with home.catalog.write():
         stored = collection.documents.every()
-        chosen = {document.id: document.source for target in targets for document in _named(target, stored)}
+        syncs = collection.sources.syncs()
+        chosen = {each.id: each.source for target in targets for each in _named(target, stored, syncs)}
         collection.documents.remove(list(chosen))
-        held = by_folder(document for document in stored if document.id not in chosen)
+        kept = [document for document in stored if document.id not in chosen]
+        held, emptied = by_folder(kept), {document.root for document in stored} - {document.root for document in kept}
+        for location in syncs.keys() & {*emptied, *map(_location, targets)}:
+            collection.sources.forget_sync(location)
         collection.sources.forget_folders(collection.sources.folders().keys() - held.keys())
     with _after_removal(), suppress(RetiredError):
         home.erase_deleted()
@@ -57,18 +61,25 @@ def _after_removal() -> Iterator[None]:
         raise QuothError(f"Removed, but not erased everywhere until the next removal or reindex. {error}") from error
 
 
-def _named(target: str, stored: list[Document]) -> list[Document]:
-    """By path, else by source, else by pattern, else by the end of a source if that leaves no doubt."""
+def _location(target: str) -> str:
+    return public_address(target).rstrip("/") if is_address(target) else as_text(location_of(target))
+
+
+def _named(target: str, stored: list[Document], syncs: Container[str]) -> list[Document]:
+    """Looks by path, else by source, else by pattern, else by the end of a source if that leaves no doubt."""
     if not target.strip():
         raise UsageError("An empty name would match anything. Name a file, a folder or a source.")
     name = composed(target)
     location = address_identity(target) if is_address(target) else composed(as_text(location_of(target)))
     found = (
         [document for document in stored if document.location == target]
+        or [document for document in stored if is_address(target) and document.root == _location(target)]
         or [document for document in stored if is_within(composed(document.location), location)]
         or [document for document in stored if is_within(composed(document.source), name.rstrip("/"))]
     )
     # A file that exists means itself. Brackets are common in names, so they are never part of a pattern.
+    if not found and _location(target) in syncs:  # a source that has given nothing yet
+        return []
     if not found and not os.path.lexists(target):
         pattern = name.replace("[", "[[]")
         if found := [document for document in stored if fnmatchcase(composed(document.source), pattern)]:

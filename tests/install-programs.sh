@@ -1,6 +1,10 @@
 #!/bin/sh
 # Installs the programs that some tests drive. Where it cannot, those tests skip and say why.
 set -eu
+# rclone is the S3, WebDAV and SFTP server. Debian 12's is too old for S3.
+if ! rclone serve s3 --help 2>/dev/null | grep -q auth-key && [ ! -e .venv/programs/bin/rclone ]; then
+    micromamba create -y -q -p "$PWD/.venv/programs" -c conda-forge rclone || echo "To run every test, install rclone 1.65"
+fi
 missing=""
 for program in chromium strace; do
     command -v "$program" >/dev/null || missing="$missing $program"

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 def ingest(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders and http(s) addresses.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, folders, pages, sitemaps and stores such as s3://.")
+    ],
     watch: Annotated[bool, Option("--watch", help="Go on following changes until Ctrl-C.")] = False,
     meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A field to filter on later.")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Parse and embed on this Ray cluster.")] = None,
@@ -26,7 +28,7 @@ def ingest(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Index files and folders, or bring the index up to date with them."""
+    """Index files, folders, sites and stores, or bring the index up to date with them."""
     fields = key_values(meta)
     with (
         open_quoth(collection, config) as local,

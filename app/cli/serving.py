@@ -20,7 +20,9 @@ _STOPPING_SECONDS = 5
 
 
 def serve(
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Files and folders to index.")] = None,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="Files, folders, sitemaps and stores to index.")
+    ] = None,
     host: Annotated[str, Option(help="The address to listen on. Beyond loopback, make a token first.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8501,
     collection: Collection = None,
@@ -29,7 +31,8 @@ def serve(
 ) -> None:
     """Index the paths, follow their changes, and serve the chat and the API."""
     from app.serve import reserve, run
-    from app.wording import is_loopback
+    from core.endpoints import is_loopback
+    from ingestion.sources.targets import sources_for
 
     def announce(address: str) -> None:
         terminal.result({"url": address}, f"Quoth is at {address} (Ctrl-C stops it).", as_json)
@@ -37,6 +40,7 @@ def serve(
             terminal.note("Tokens and documents cross the network unencrypted. Put a TLS proxy in front.", "yellow")
 
     with open_quoth(collection, config) as quoth, reserve(quoth, host, port) as listener:
+        sources_for(paths or [], {})  # a missing driver is told before the server starts
         quoth.prepare()
         with _following(quoth, paths, as_json) if paths else nullcontext(), terminal.progress_bars() as progress:
             quoth.prepare_writer(progress, wait=False)

@@ -71,9 +71,10 @@ def _card(action: int, citations: list[Citation]) -> Markup:
     where = "; ".join(places[:_PLACES]) + "; …" * (len(places) > _PLACES)
     numbers = f"{first.n}+" if citations[1:] else first.n
     return html(
-        '<button class="q-card" data-action="{}">{}<span><b>{}</b><small>{}</small></span></button>',
+        '<button class="q-card" data-action="{}">{}<span><b>{}</b><small>{}</small></span></button>{}',
         action,
         html('<span class="q-cite">{}</span>', numbers) if first.n else "",
         first.model_copy(update={"place": where}).describe(),
         shortened(first.text, 240) if first.n else "",
+        source_view.page_link(first.url),
     )

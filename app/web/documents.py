@@ -27,6 +27,7 @@ def page() -> None:
     st.title("Documents", anchor=False)
     uploading.offer(visit)
     uploading.show_activity(visit, served().indexer.activity(visit.collection))
+    _show_sources(visit)
     documents = visit.documents()
     if not documents:
         st.caption("Nothing here yet. To follow a whole folder, start Quoth with `quoth serve FOLDER`.")
@@ -44,6 +45,23 @@ def page() -> None:
             (_remove if verb == "remove" and may_remove else _inspect)(visit, document)
     if visit.grant.may(Role.ADMIN) and st.button("Remove this collection", icon=":material/delete:", type="tertiary"):
         _remove_collection(visit)
+
+
+def _show_sources(visit: Visit) -> None:
+    collection = visit.quoth.home.collections.find(visit.collection)
+    rows = [
+        [
+            html('{}<small class="q-cause">{}</small>', sync.location, sync.error),
+            html(
+                '<span class="q-state q-{}">{}</span>',
+                *(("failed", "Failed") if sync.error else ("indexed", "In sync")),
+            ),
+            f"{datetime.fromtimestamp(sync.succeeded):%Y-%m-%d %H:%M}" if sync.succeeded else "Never",
+        ]
+        for sync in (collection.sources.syncs().values() if collection else ())
+    ]
+    if rows:
+        show(html('<div class="q-sources">{}</div>', table(["Source", "State", "Last sync"], rows)))
 
 
 def _one_page(items: Sequence[T], key: str) -> Sequence[T]:
@@ -88,7 +106,7 @@ def _remove(visit: Visit, document: Document) -> None:
     fate = (
         "Quoth's copy of it is erased."
         if document.location.startswith(uploads.PREFIX)
-        else "The file itself stays, and comes back when its folder is read again."
+        else "The original stays, and comes back when its source is synced again."
     )
     show(html("<p><b>{}</b> will no longer answer. {} Earlier chats keep their quotes.</p>", document.source, fate))
     if st.button("Remove document", type="primary"):

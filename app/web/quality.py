@@ -44,7 +44,8 @@ def page() -> None:
         collection = visit.quoth.resolve()
         _show_tuned(visit, describe_tuned(collection.tuned))
         named = (run for run in list_runs(visit.quoth.settings.home) if run.collection == collection.name)
-        if runs := [run for run in named if run.collection_id in (collection.id, None)]:
+        own = (collection.id,) if collection.created else (collection.id, None)  # the first release's runs name no id
+        if runs := [run for run in named if run.collection_id in own]:
             run_view.draw(runs)
 
 

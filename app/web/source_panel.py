@@ -45,7 +45,7 @@ def draw(visit: Visit) -> None:
 
 def _content(visit: Visit, citation: Citation, original: Original) -> Markup:
     citation = with_context(visit.quoth, citation)
-    text = source_view.section(citation.headings, citation.lines)
+    text = source_view.page_link(citation.url) + source_view.section(citation.headings, citation.lines)
     if not (original.path and original.state is State.SAME and has_pages(citation.name)):
         return text
     try:

@@ -53,3 +53,8 @@ def _table(lines: list[Line]) -> Markup:
             start += len(cell) + len(CELL_SEPARATOR)
         rows.append(html("<tr>{}</tr>", joined(cells)))
     return html('<div class="q-scroll"><table class="q-grid">{}</table></div>', joined(rows))
+
+
+def page_link(url: str) -> Markup:
+    template = '<a class="q-link q-visit" href="{}" target="_blank" rel="noopener noreferrer">Open the page</a>'
+    return html(template, url) if url else Markup()

@@ -1,5 +1,6 @@
 """Collections: each is looked up once, and then gives its documents, chunks and index."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -44,6 +45,7 @@ class Collection:
     sources: Sources
     languages: list[str]
     tuned: dict[str, Any]
+    created: float | None
     _owner: "Collections" = field(repr=False)
 
     @property
@@ -147,6 +149,7 @@ class Collections:
                 Sources(catalog, row.id),
                 row.languages,
                 row.tuned,
+                row.created,
                 self,
             )
             for row in catalog.rows(_EVERY)
@@ -166,7 +169,7 @@ class Collections:
         recipe = asdict(choose_recipe())  # before the transaction, since it may download a model
         with self.catalog.write():
             if not self.find(name):
-                created = self.catalog.add(collections, name=name, languages=[], tuned={})
+                created = self.catalog.add(collections, name=name, languages=[], tuned={}, created=time.time())
                 first = self.catalog.add(generations, collection_id=created, recipe=recipe)
                 self.catalog.change(update(collections).filter_by(id=created).values(generation_id=first))
             return self.get(name)

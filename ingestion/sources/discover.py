@@ -10,10 +10,9 @@ from core.errors import UnreadableError, cannot_open
 from core.settings import IngestSettings
 from core.storage.sources import Folder
 from ingestion.readers.formats import is_supported
-from ingestion.sources.ignore_rules import IgnoreFile, ignore_files, ignored_by, inherited
+from ingestion.sources.ignore_rules import UNSUPPORTED, IgnoreFile, ignore_files, inherited, left_out
 from ingestion.sources.locations import as_text
 
-_LOCK_PREFIXES = ("~$", ".~lock.")
 _CLOCK_TICK_SECONDS = 2  # FAT's, the coarsest
 
 
@@ -83,7 +82,7 @@ class _Walk:
         if not stat.S_ISREG(status.st_mode):
             self.listing.skipped.append((path, "not an ordinary file"))
         elif not is_supported(path.name):
-            self.listing.skipped.append((path, "not a format that Quoth reads"))
+            self.listing.skipped.append((path, UNSUPPORTED))
         else:
             # A file that has just been written could change again within the same tick of its clock.
             settled = abs(time.time() - status.st_ctime) > _CLOCK_TICK_SECONDS
@@ -91,12 +90,10 @@ class _Walk:
             self.listing.files.append(File(path, status.st_mtime, stamp))
 
     def _reason_to_skip(self, path: Path, is_folder: bool, rules: list[IgnoreFile]) -> str | None:
-        if path.name.startswith(_LOCK_PREFIXES):
-            return "an Office lock file"
-        if not self._settings.hidden and _is_hidden(path):
+        if reason := left_out(path, is_folder, rules, self._settings):
+            return reason
+        if not self._settings.hidden and os.name == "nt" and _has_hidden_flag(path):
             return "hidden"
-        if ignore_file := ignored_by(rules, path, is_folder):
-            return f"named in {ignore_file}"
         if path == self._home:
             return "Quoth's own data"
         return self._reason_to_skip_link(path, is_folder) if path.is_symlink() else None
@@ -110,6 +107,5 @@ class _Walk:
         return "a link to a folder that is read already" if is_folder and target in self._visited else None
 
 
-def _is_hidden(path: Path) -> bool:
-    attributes = getattr(path.lstat(), "st_file_attributes", 0) if os.name == "nt" else 0
-    return path.name.startswith(".") or bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+def _has_hidden_flag(path: Path) -> bool:
+    return bool(getattr(path.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -39,7 +39,16 @@ class Folders:
     meta: Meta
 
     def plan(self, stored: Stored, settings: Settings) -> Plan:
-        return _Planner(stored.documents, stored.folders, settings).plan(self.paths, self.meta)
+        plan = _Planner(stored.documents, stored.folders, settings).plan(self.paths, self.meta)
+        for root, errors in plan.errors.items():
+            if root in plan.folders or root in stored.folders:
+                plan.syncs[root] = stored.sync(root, {}, errors)
+        return plan
+
+
+@dataclass
+class _FolderPlan(Plan):
+    errors: dict[str, list[Note]] = field(default_factory=dict)  # by root
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class _Planner:
     folders: dict[str, Folder]
     settings: Settings
 
-    def plan(self, targets: Sequence[str | Path], meta: Meta) -> Plan:
+    def plan(self, targets: Sequence[str | Path], meta: Meta) -> _FolderPlan:
         plan = self._compare(targets)
         roots = {root: is_absent(root) for root in {document.root for document in self.stored.values()}}
         elsewhere = {
@@ -68,15 +77,15 @@ class _Planner:
         self._give_fields(plan, meta, {new: old for old, new in folder_moves.items()}, file_moves)
         return plan
 
-    def _compare(self, targets: Sequence[str | Path]) -> Plan:
-        plan = Plan()
+    def _compare(self, targets: Sequence[str | Path]) -> _FolderPlan:
+        plan = _FolderPlan()
         for root in sorted(set(map(location_of, targets))):
             self._compare_root(plan, root)
         for location in plan.candidates:
             plan.gone.pop(location, None)
         return plan
 
-    def _compare_root(self, plan: Plan, root: Path) -> None:
+    def _compare_root(self, plan: _FolderPlan, root: Path) -> None:
         root_text = as_text(root)
         label = root_label(root, [*self.stored.values(), *(each.document for each in plan.candidates.values())])
 
@@ -101,6 +110,7 @@ class _Planner:
             (listing.unreachable if inside else listing.skipped).append((root, _EMPTY if inside else "an empty folder"))
         listing.unreachable += [(folder, _UNMOUNTED) for folder in self._unmounted(listing, inside, plan)]
         plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
+        plan.errors[root_text] = [Note(as_text(path), reason) for path, reason in listing.unreachable]
         plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
         unreachable = {as_text(path) for path, _ in listing.unreachable}
         skipped = {as_text(path) for path, _ in listing.skipped}
@@ -143,7 +153,7 @@ class _Planner:
         @cache
         def digest(location: str) -> str:
             with suppress(UnreadableError):
-                return new[location]().digest(self.settings.ingest)
+                return content.digest(self.settings.ingest) if (content := new[location]()) else ""
             return ""
 
         held = moves.by_folder(absent)

@@ -3,30 +3,38 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from core.settings import IngestSettings
 from core.text.paths import composed
 from ingestion.readers.decoding import decode
 
+UNSUPPORTED = "not a format that Quoth reads"
+
+_LOCK_PREFIXES = ("~$", ".~lock.")
 _OWN, _GITS = ".quothignore", ".gitignore"
 _WINDOWS_SEPARATOR = re.compile(r"(?<=\w)\\(?=[\w*.]|$)")
 
 
 @dataclass(frozen=True)
 class IgnoreFile:
-    path: Path
+    path: PurePath
     spec: GitIgnoreSpec
 
-    def relative(self, path: Path) -> str:
+    def relative(self, path: PurePath) -> str:
         return composed(path.relative_to(self.path.parent).as_posix())
 
 
+def ignore_names(gitignore: bool) -> tuple[str, ...]:
+    return (_GITS, _OWN) if gitignore else (_OWN,)
+
+
 def ignore_files(folder: Path, gitignore: bool) -> list[IgnoreFile]:
-    paths = (folder / name for name in ((_GITS, _OWN) if gitignore else (_OWN,)))
-    return [IgnoreFile(path, _spec(path.read_bytes())) for path in paths if path.is_file()]
+    paths = (folder / name for name in ignore_names(gitignore))
+    return [IgnoreFile(path, read_rules(path.read_bytes())) for path in paths if path.is_file()]
 
 
 def inherited(root: Path, gitignore: bool) -> list[IgnoreFile]:
@@ -44,16 +52,20 @@ def inherited(root: Path, gitignore: bool) -> list[IgnoreFile]:
     return kept
 
 
-def ignored_by(files: list[IgnoreFile], path: Path, is_folder: bool) -> str | None:
-    """As in git, the rule nearest to the file decides."""
+def left_out(path: PurePath, is_folder: bool, files: list[IgnoreFile], settings: IngestSettings) -> str | None:
+    """Why its name keeps it out, if it does. As in git, the rule nearest to the file decides."""
+    if path.name.startswith(_LOCK_PREFIXES):
+        return "an Office lock file"
+    if path.name.startswith(".") and not settings.hidden:
+        return "hidden"
     for file in reversed(files):
         verdict = file.spec.check_file(file.relative(path) + "/" * is_folder).include
         if verdict is not None:
-            return file.path.name if verdict else None
+            return f"named in {file.path.name}" if verdict else None
     return None
 
 
-def _spec(data: bytes) -> GitIgnoreSpec:
+def read_rules(data: bytes) -> GitIgnoreSpec:
     patterns: list[GitIgnoreSpecPattern] = []
     for line in composed(decode(data)).split("\n"):
         with suppress(ValueError, re.error):  # git, too, passes over a line that is no pattern

@@ -1,7 +1,8 @@
 """What a source of documents gives the job: a plan of what to read and what to forget."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Protocol
 from core.errors import UnreadableError, cannot_open
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
-from core.storage.sources import Folder
+from core.storage.sources import Folder, Sync
 from ingestion.digests import file_digest
 from ingestion.report import Note
 
@@ -38,7 +39,7 @@ class Content:
 class Candidate:
     document: Document  # as it would be stored, without what parsing tells
     stored: Document | None
-    fetch: Callable[[], Content]
+    fetch: Callable[[], Content | None]  # None if the source says that the stored version stands
     # Held while the outcome is stored. It is told whether there is text, and gives the document to store, or none.
     storing: Callable[[Document, bool], AbstractContextManager[Document | None]] = lambda each, _: nullcontext(each)
 
@@ -50,13 +51,13 @@ class Plan:
     missing: dict[str, Document] = field(default_factory=dict)  # kept, though their files are out of reach
     folders: dict[str, Folder] = field(default_factory=dict)  # as they were seen
     gone_folders: set[str] = field(default_factory=set)
+    syncs: dict[str, Sync] = field(default_factory=dict)
     failed: list[Note] = field(default_factory=list)
     skipped: list[Note] = field(default_factory=list)
 
     def include(self, other: "Plan") -> None:
-        for name, part in vars(other).items():
-            own = getattr(self, name)
-            (own.extend if isinstance(own, list) else own.update)(part)
+        for name, own in vars(self).items():
+            (own.extend if isinstance(own, list) else own.update)(getattr(other, name))
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,18 @@ class Stored:
 
     documents: dict[str, Document]
     folders: dict[str, Folder]
+    syncs: dict[str, Sync]
+
+    def sync(self, location: str, meta: Meta, errors: Sequence[Note]) -> Sync:
+        """The record of a sync that is made now."""
+        last = self.syncs.get(location, Sync(location, None))
+        told = [each.reason if each.source == location else f"{each.source}: {each.reason}" for each in errors[:1]]
+        return Sync(location, last.succeeded if errors else time.time(), "".join(told), {**last.meta, **meta})
+
+    def inherited(self, location: str, root: str, meta: Meta) -> dict[str, list[str]]:
+        """A document's fields: those that it has, or else its source's, under those that are given now."""
+        earlier = self.documents.get(location) or self.syncs.get(root)
+        return {**(earlier.meta if earlier else {}), **meta}
 
 
 class Source(Protocol):

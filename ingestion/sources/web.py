@@ -1,12 +1,16 @@
-"""A web address that the user has named."""
+"""A web address that the user has named, and how any page is downloaded."""
 
+import json
 import mimetypes
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from core.errors import UnreadableError
+from core.errors import UnreachableError, UnreadableError
 from core.redaction import address_identity, public_address, redacted
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
@@ -14,11 +18,16 @@ from ingestion.readers.formats import is_supported
 from ingestion.sources.locations import file_type
 from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored, require_size
 
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+PATIENCE_SECONDS = 30
 _VAGUE_TYPES = ("", "application/octet-stream", "text/plain")  # servers say these of any file
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
-def is_address(target: object) -> bool:
-    return isinstance(target, str) and target.lower().startswith(("http://", "https://"))
+class UnsupportedError(UnreadableError):
+    """The address holds something other than a page or a document."""
 
 
 @dataclass(frozen=True)
@@ -27,38 +36,65 @@ class Page:
     meta: Meta
 
     def plan(self, stored: Stored, settings: Settings) -> Plan:
-        old = stored.documents.get(location := address_identity(self.address))
-        meta = {**(old.meta if old else {}), **self.meta}
-        document = Document(location, location, public_address(self.address), modified=time.time(), meta=meta)
-        return Plan({location: Candidate(document, old, partial(fetch, self.address, settings.ingest))})
+        at = address_identity(self.address)
+        meta = stored.inherited(at, at, self.meta)
+        document = Document(at, at, public_address(self.address), modified=time.time(), meta=meta)
+        return Plan({at: Candidate(document, stored.documents.get(at), partial(self._fetch, settings.ingest))})
+
+    def _fetch(self, settings: IngestSettings) -> Content:
+        import httpx2
+
+        options = {"follow_redirects": True, "timeout": min(settings.timeout, PATIENCE_SECONDS)}
+        with explained(self.address), httpx2.stream("GET", self.address, **options) as response:  # type: ignore[arg-type]
+            return content_of(response, settings)
 
 
-def fetch(address: str, settings: IngestSettings) -> Content:
+def is_web_address(target: object) -> bool:
+    return isinstance(target, str) and target.lower().startswith(("http://", "https://"))
+
+
+@contextmanager
+def explained(address: str) -> Iterator[None]:
     import httpx2
 
-    deadline = time.monotonic() + settings.timeout
     try:
-        with httpx2.stream("GET", address, follow_redirects=True, timeout=min(settings.timeout, 30)) as response:
-            if not response.is_success:
-                raise UnreadableError(f"The server answered {response.status_code}. Check the address.")
-            name = _name(response.url.path, response.headers.get("content-type", ""))
-            require_size(int(response.headers.get("content-length", 0)), settings)
-            content = bytearray()
-            for piece in response.iter_bytes():
-                content += piece
-                require_size(len(content), settings)
-                if time.monotonic() > deadline:
-                    raise UnreadableError("The download takes too long. Save the file, or raise ingest.timeout.")
-            return Content(name, bytes(content), {"file_type": file_type(name)})
+        yield
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         cause = redacted(error, address=address)
-        raise UnreadableError(f"It cannot be downloaded ({cause}). Check the address.") from None
+        raise UnreachableError(f"It cannot be downloaded ({cause}). Check the address.") from None
+
+
+def content_of(response: "Response", settings: IngestSettings) -> Content:
+    """Its stamp holds the headers with which to ask whether it has changed."""
+    require_success(response)
+    name = _name(response.url.path, response.headers.get("content-type", ""))
+    conditions = {asked: response.headers[told] for told, asked in _CONDITIONS.items() if told in response.headers}
+    return Content(name, body_of(response, settings), {"file_type": file_type(name), "stamp": json.dumps(conditions)})
+
+
+def require_success(response: "Response") -> None:
+    if not response.is_success:
+        raise UnreachableError(f"The server answered {response.status_code}. Check the address.")
+
+
+def body_of(response: "Response", settings: IngestSettings) -> bytes:
+    require_size(int(response.headers.get("content-length", 0)), settings)
+    deadline, body = time.monotonic() + settings.timeout, bytearray()
+    for piece in response.iter_bytes():
+        body += piece
+        require_size(len(body), settings)
+        if time.monotonic() > deadline:
+            raise UnreachableError("The download takes too long. Save the file, or raise ingest.timeout.")
+    return bytes(body)
 
 
 def _name(path: str, content_type: str) -> str:
+    """A name whose extension tells the format."""
     kind = content_type.partition(";")[0].strip().lower()
     by_type, by_path = f"page{mimetypes.guess_extension(kind) or ''}", PurePosixPath(path).name
     names = (by_path, by_type) if kind in _VAGUE_TYPES else (by_type, by_path)
     if name := next(filter(is_supported, names), None):
         return name
-    raise UnreadableError(f"It is {kind or 'of no stated type'}, which Quoth does not read. Name a page or a document.")
+    raise UnsupportedError(
+        f"It is {kind or 'of no stated type'}, which Quoth does not read. Name a page or a document."
+    )

@@ -13,6 +13,9 @@ from core.redaction import address_identity, public_address, redacted
         ("https://example.com/a?api%5Fkey=1&k=9fQ2mXv81LpZ0aTb77&author=Ann", "https://example.com/a?author=Ann"),
         ("https://example.com/a?title=Annual_report_2031", "https://example.com/a?title=Annual_report_2031"),
         ("postgresql://me:1/2?#@@db/quoth?sslmode=require&password=x", "postgresql://db/quoth?sslmode=require"),
+        ("s3://bucket/mail/ann@example.com", "s3://bucket/mail/ann@example.com"),
+        ("sftp://me:p/w@host/docs", "sftp://host/docs"),
+        ("az://docs@account.dfs.core.windows.net/a?sig=3", "az://docs@account.dfs.core.windows.net/a"),
         ("/a/folder?", "/a/folder?"),
     ],
 )

@@ -7,6 +7,7 @@ from quoth.feedback import Feedback
 from tests.support.commands import serving
 from tests.support.files import write, write_pdf
 from tests.support.llm_server import ScriptedServer
+from tests.support.site import Site
 from tests.web.steps import ask, go, press, settle, show_sidebar, upload
 
 
@@ -95,3 +96,17 @@ def test_quality_counts_wrong_answers_and_keeps_corrections(quoth, docs, open_sc
         expect(tab.get_by_text("The test set is empty")).to_be_visible()
         settle(tab)
         expect(tab.get_by_role("heading", name="Results")).to_have_count(0)
+
+
+def test_a_site_is_listed_with_its_last_sync_and_cited_with_a_link(quoth, open_screen):
+    with Site() as site:
+        site.pages = {"/pump": "<p>The pump is blue.</p>", "/sitemap.xml": site.sitemap("/pump")}
+        with serving(f"{site.url}/sitemap.xml", f"{site.url}/old-sitemap.xml") as address:
+            tab = open_screen(address)
+            link = ask(tab, "What colour is the pump?").get_by_role("link", name="Open the page")
+            expect(link).to_have_attribute("href", f"{site.url}/pump")
+            go(tab, "Documents")
+            failed, synced = (tab.locator(".q-sources tbody tr").nth(at) for at in range(2))
+            expect(failed).to_contain_text("answered 404")
+            expect(failed).to_contain_text("Never")
+            expect(synced).to_contain_text("In sync")

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from core.storage.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "6"
+VERSION = "7"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -32,6 +32,8 @@ collections = Table(
     Column("generation_id", ID),  # the one that answers
     Column("languages", JSON, nullable=False),  # of any document that it has held
     Column("tuned", JSON, nullable=False),  # settings that replace the defaults, by section
+    Column("created", Double),  # null for one that is older than this column
+    Column("revision", TEXT),  # random, and new after each change to its documents
     sqlite_autoincrement=True,
 )
 
@@ -76,6 +78,19 @@ folders = Table(
     Column("location", TEXT, nullable=False),
     Column("inode", TEXT, nullable=False),
     Column("is_mount", Boolean, nullable=False),
+    Column("meta", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The last sync of each folder, store and site.
+syncs = Table(
+    "syncs",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("location", TEXT, nullable=False),
+    Column("succeeded", Double),
+    Column("error", TEXT, nullable=False),
     Column("meta", JSON, nullable=False),
     sqlite_autoincrement=True,
 )
