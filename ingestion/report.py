@@ -1,6 +1,7 @@
 """What an ingestion job did."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,6 @@ class Report:
     warnings: list[Note] = field(default_factory=list)  # files that were read only in part
     embedded: int = 0  # texts that went through the encoder
     seconds: float = 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

@@ -83,9 +83,10 @@ class Search:
         with timed(milliseconds, "fusion"):
             final = fused = fuse(found, used)
         blends = settings.rerank and settings.mode == "hybrid"
-        wanted = islice(fused, max(settings.k, BLENDED * blends))
-        passages |= generation.passages([key for key in wanted if key not in passages])
-        generation.log_end()  # or a reindex could have taken some of them away
+        unread = [key for key in islice(fused, max(settings.k, BLENDED * blends)) if key not in passages]
+        passages |= generation.passages(unread)
+        if len(fused) < settings.k or not passages.keys() >= set(unread):
+            generation.log_end()  # a reindex may have taken the others away
         crossed: Scores = {}
 
         def cross_encode(ids: Sequence[int]) -> Scores:

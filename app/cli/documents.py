@@ -51,7 +51,7 @@ def show_report(report: "Report", as_json: bool) -> None:
     for warning in report.warnings:
         terminal.note(f"{warning.source}: {warning.reason}", "yellow")
     if as_json:
-        terminal.print_json(asdict(report))
+        terminal.print_json(report.to_json())
         return
     by_reason = defaultdict(list)
     for skipped in report.skipped:
