@@ -36,7 +36,7 @@ class Verdict(StrEnum):
 
     @property
     def is_written(self) -> bool:
-        """By a language model, and not copied or counted by code."""
+        """Whether a language model wrote it, and it was not copied or counted by code."""
         return self not in (Verdict.QUOTED, Verdict.COMPUTED)
 
 
@@ -90,7 +90,7 @@ class Citation(_Frozen):
         return ", ".join(filter(None, (self.source, self.place, "an earlier version" if self.stale else "")))
 
     def without_context(self) -> "Citation":
-        """Only the quoted words, under their column names. Of a whole passage, its opening."""
+        """The citation with only the quoted words, under their column names. Of a whole passage, its opening."""
         marked = [(line, line.text[slice(*line.marked)]) for line in self.lines if line.marked]
         if not marked:
             opening = self.text[:_OPENING]
@@ -175,7 +175,10 @@ class Answer(_Frozen):
         return f"the built-in model, {self.model}" if self.writer is Writer.BUILT_IN else self.model
 
     def numbers(self, at: int) -> tuple[int, ...]:
-        """Those that are shown after a sentence. A run of quoted sentences is marked once, at its end."""
+        """The citation numbers that are shown after a sentence.
+
+        A run of quoted sentences is marked once, at its end.
+        """
         sentence, *following = self.sentences[at : at + 2]
         runs_on = sentence.verdict is Verdict.QUOTED and following and following[0].citations == sentence.citations
         return () if runs_on else sentence.citations

@@ -38,7 +38,7 @@ class Outline:
 
     @property
     def lists_near_own(self) -> list[range]:
-        """Those that reach into the passage, or that follow straight after it."""
+        """The lists that reach into the passage, or that follow straight after it."""
         return [
             items for items in self.lists if self.own and items.start <= self.own[-1] + 1 and self.own[0] < items.stop
         ]

@@ -39,7 +39,7 @@ class Route(StrEnum):
 
     @property
     def terms(self) -> set[str]:
-        """Those with which it is asked for. The other words of a question are its subject."""
+        """The terms with which the route is asked for. The other words of a question are its subject."""
         return _terms(self)
 
 

@@ -59,12 +59,12 @@ def without_struck(text: str) -> str:
 
 
 def word_count(text: str) -> int:
-    """Also for scripts that put no spaces between words."""
+    """Counts words, also in scripts that put no spaces between words."""
     return max(len(text.split()), len(text.encode()) // 9)
 
 
 def units_of(passage: Passage, *, split_listings: bool = False) -> Iterator[Unit]:
-    """Without those that are struck out as a whole."""
+    """The passage's units, without those that are struck out as a whole."""
     chunk = passage.chunk
     heading, columns = chunk.headings[-1] if chunk.headings else "", chunk.columns
     for span in chunk.spans:

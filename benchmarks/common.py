@@ -27,7 +27,7 @@ def arguments(description: str | None, parts: Iterable[str], on_request: Sequenc
 
 
 def open_quoth(collection: str = "default") -> Quoth:
-    """With the default settings, whatever the user's own are."""
+    """Opens Quoth with the default settings, whatever the user's own are."""
     return Quoth(Settings(home=CACHE, collection=collection))
 
 

@@ -51,7 +51,7 @@ class Outcome:
 
 
 def _has_one(text: str, phrases: Sequence[str]) -> bool:
-    """As whole words."""
+    """Whether one of the phrases stands in the text as whole words."""
     text = " ".join(text.casefold().split())
     return any(re.search(rf"(?<!\w){re.escape(phrase.casefold())}(?!\w)", text) for phrase in phrases)
 

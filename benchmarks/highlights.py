@@ -24,7 +24,7 @@ _OUTCOMES = ("words", "block", "wrong", "nothing")
 
 
 def sentences(path: Path) -> list[Line]:
-    """In a fixed random order. A table's row counts as a sentence, since it is quoted like one."""
+    """The sentences, in a fixed random order. A table's row counts as a sentence, since it is quoted like one."""
     found = [
         Line(kind=block.kind, text=block.text, marked=span, page=block.place.page, box=block.place.box)
         for block in formats.read(path.name, path.read_bytes(), Context()).blocks

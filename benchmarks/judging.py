@@ -22,7 +22,7 @@ _PASSING = 0.5
 
 
 def agreement(quoth: Quoth, data: Path, *, judged: bool) -> None:
-    """On the test split's answerable questions that stand alone and were answered."""
+    """Prints the agreement on the test split's answerable questions that stand alone and were answered."""
     outcomes: list[tuple[str, Outcome]] = []
     for name in COLLECTIONS:
         (own := quoth.collection(name)).ingest(data / "everyday" / name / "docs")

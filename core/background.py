@@ -19,7 +19,7 @@ Progress = Callable[[str, int, int | None], None]
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
-    """For callers that show no progress."""
+    """The progress of callers that show no progress."""
 
 
 class Stopped(BaseException):

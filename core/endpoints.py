@@ -69,7 +69,7 @@ def _is_openai(settings: LLMSettings | EmbeddingSettings) -> bool:
 
 
 def host(settings: LLMSettings | EmbeddingSettings) -> str:
-    """For messages: an address may hold a password."""
+    """The host alone, for messages: an address may hold a password."""
     return re.split("[/?]", public_address(endpoint(settings)[0]).partition("://")[2])[0]
 
 

@@ -28,7 +28,7 @@ def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
 
 
 def free_memory() -> int:
-    """In bytes. In a container, psutil sees the host's memory and not the limit."""
+    """Free memory in bytes. In a container, psutil sees the host's memory and not the limit."""
     import psutil
 
     free = int(psutil.virtual_memory().available)

@@ -55,7 +55,10 @@ def evaluate_retrieval(dataset: Dataset, k: int = 10, progress: Progress = silen
 
 
 def measure(rankings: Rankings, targets: dict[str, list[Target]], k: int) -> dict[str, dict[str, float]]:
-    """By trec_eval's own code. A question with no hits scores 0, where trec_eval would pass it over."""
+    """Scores the rankings by trec_eval's own code.
+
+    A question with no hits scores 0, where trec_eval would pass it over.
+    """
     names = {
         f"ndcg@{k}": f"ndcg_cut.{k}",
         f"recall@{k}": f"recall.{k}",

@@ -79,7 +79,7 @@ def save_run(run: Run, folder: Path) -> None:
 
 
 def load_run(home: Path, name: str) -> Run:
-    """By its id, or by the path of its folder or file."""
+    """Loads a run by its id, or by the path of its folder or file."""
     for path in (run_folder(home, name) / "run.json", Path(name) / "run.json", Path(name)):
         if path.is_file():
             try:
@@ -90,6 +90,6 @@ def load_run(home: Path, name: str) -> Run:
 
 
 def list_runs(home: Path) -> list[Run]:
-    """Newest first. An id tells the time only to the second."""
+    """The home's runs, newest first. An id tells the time only to the second."""
     paths = sorted(home.glob("runs/*/run.json"), key=lambda path: (path.parent.name[:15], path.stat().st_mtime_ns))
     return [load_run(home, path.parent.name) for path in reversed(paths)]

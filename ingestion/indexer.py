@@ -91,7 +91,7 @@ class Indexer:
             log.warning("Indexing of '%s' has stopped: %s", collection, self._problems[collection])
 
     def _mend_outdated(self, _: str) -> None:
-        """Once, since whoever only uploads never runs a job that would."""
+        """Reads again what older readers read, once, since whoever only uploads never runs a job that would."""
         if not self._has_mended:
             for each in self._home.collections.every():
                 if any(outdated(self._home, each.documents.located_under(PREFIX))):

@@ -24,7 +24,7 @@ def documents_json(quoth: Quoth) -> dict[str, Any]:
 
 
 def named(quoth: Quoth, name: str) -> Document:
-    """By its whole location, or else its whole source."""
+    """Finds a document by its whole location, or else its whole source."""
     stored = quoth.resolve().documents.every()
     found = [each for each in stored if each.location == name] or [
         each for each in stored if composed(name) in (composed(each.location), composed(each.source))
@@ -38,7 +38,7 @@ def named(quoth: Quoth, name: str) -> Document:
 
 
 def text_of(quoth: Quoth, document: Document, page: int | None = None) -> str:
-    """As it was when it was indexed."""
+    """The document's text as it was when it was indexed."""
     blocks = quoth.resolve().documents.blocks(document.id)
     if not blocks:
         raise QuothError(f"{document.source} has no text. {document.error or 'It has just been replaced; try again.'}")

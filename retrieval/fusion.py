@@ -18,7 +18,7 @@ def relative(keyword: Scores, dense: Scores, alpha: float = 0.5) -> dict[int, fl
 
 
 def scaled(scores: Scores, low: float | None = None) -> dict[int, float]:
-    """To 0..1. Scores that are all the same are all the best."""
+    """Scales the scores to 0..1. Scores that are all the same are all the best."""
     low, high = min(scores.values(), default=0) if low is None else low, max(scores.values(), default=0)
     return {chunk: (score - low) / (high - low) if high > low else 1.0 for chunk, score in scores.items()}
 

@@ -28,7 +28,7 @@ class Candidates:
 
 
 def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, float]:
-    """Best first. Ties go by source and offset, so the order of ingestion never shows."""
+    """The scores, best first. Ties go by source and offset, so the order of ingestion never shows."""
 
     def key(chunk: int) -> tuple[float, str, int, bytes]:
         position = positions[chunk]

@@ -46,7 +46,7 @@ class Findings:
 
     @property
     def is_faultless(self) -> bool:
-        """In all that code can tell. Without that, no model's word makes a claim supported."""
+        """Whether it is right in all that code can tell. Without that, no model's word makes a claim supported."""
         return not (self.unbacked_facts or self.altered or self.misplaced)
 
     def judged(self, logit: float | None) -> "Findings":

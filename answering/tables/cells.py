@@ -52,7 +52,7 @@ class Column:
 
     @property
     def is_of_names(self) -> bool:
-        """As opposed to categories, which come again and again."""
+        """Whether its cells are names and not categories, which come again and again."""
         return not self.has_few_values and len(self.values) > _OF_NAMES * len(self.cells)
 
 

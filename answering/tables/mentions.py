@@ -105,7 +105,10 @@ class Mentions:
 
     @cached_property
     def columns(self) -> list[Column]:
-        """Those that it may mean. Where it says "sales in 2021", neither "Sales 2020" nor "Costs 2021" is meant."""
+        """The columns that it may mean.
+
+        Where it says "sales in 2021", neither "Sales 2020" nor "Costs 2021" is meant.
+        """
         fits = {each: self.words_for(each) for each in self._table.columns if each.type is Type.NUMBER}
 
         def is_outdone(column: Column, other: Column) -> bool:
@@ -128,7 +131,7 @@ class Mentions:
 
     @property
     def asks_for_a_share(self) -> bool:
-        """Of the rows, or of a column's sum."""
+        """Whether it asks for a share of the rows, or of a column's sum."""
         return self._asks_for(_SHARE)
 
     @property
@@ -228,7 +231,7 @@ class Mentions:
 
     @property
     def months_meant(self) -> set[int]:
-        """With those of the quarters that it names."""
+        """The months that it names, with those of the quarters that it names."""
         return self.months | {3 * at - back for at in self.quarters for back in range(3)}
 
     @property

@@ -58,7 +58,7 @@ class Plan:
 
     @property
     def lists_rows(self) -> bool:
-        """As opposed to groups, or a figure over many rows."""
+        """Whether it lists rows, as opposed to groups or a figure over many rows."""
         return not self.groups and not any(map(is_aggregate, self.shown))
 
     @property

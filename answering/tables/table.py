@@ -100,7 +100,10 @@ def tables_in(blocks: Sequence[Block]) -> Iterator[Table]:
 
 
 def _goes_on(table: Table, block: Block, above: str) -> bool:
-    """On the next page, after a footnote or under its header again. A new caption makes it another table."""
+    """Whether the table goes on: on the next page, after a footnote or under its header again.
+
+    A new caption makes it another table.
+    """
     last = table.rows[-1].place.page if table.rows else None
     if last is None or block.place.page != last + 1:
         return False

@@ -53,7 +53,7 @@ def figure(number: float, unit: str = "") -> str:
 
 
 def written(cell: str) -> str:
-    """Without the dots by which statistical tables indent a name."""
+    """The value as text, without the dots by which statistical tables indent a name."""
     return re.sub(r"^\.+(?=[A-Z][a-z])", "", cell)[:_LONGEST_CELL] or "blank"
 
 

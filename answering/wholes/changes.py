@@ -154,7 +154,7 @@ def _without(units: list[Unit], others: list[Unit]) -> list[Unit]:
 
 
 def _wording(unit: Unit) -> str:
-    """Without what differs between two savings of the same words."""
+    """The text without what differs between two savings of the same words."""
     plain = regex.sub(r"[‘’]", "'", regex.sub(r"[“”]", '"', _MARKER.sub("", unit.text)))
     return " ".join(plain.casefold().split()).rstrip(".:")
 

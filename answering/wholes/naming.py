@@ -71,7 +71,7 @@ def _by_opening(scope: SearchScope, documents: list[Document], question: str, su
 
 
 def versions_of(scope: SearchScope, source: str) -> list[tuple[Stamp, Document]]:
-    """Oldest first."""
+    """The document's versions, oldest first."""
     stamps = next(iter(versions.series(scope.documents, [source])), {})
     return sorted(
         ((stamps[each.source], each) for each in scope.documents if each.source in stamps), key=lambda p: p[0]

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        """As the commands print it. Escapes also carry what UTF-8 cannot, such as half a surrogate pair."""
+        """Writes JSON as the commands print it. Escapes also carry what UTF-8 cannot, such as half a surrogate pair."""
         return json.dumps(content).encode()
 
 

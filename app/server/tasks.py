@@ -42,7 +42,7 @@ class Task:
 
 
 class Tasks:
-    """At most one running task for each key."""
+    """Keeps at most one running task for each key."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, Task] = {}

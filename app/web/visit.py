@@ -74,7 +74,7 @@ class Visit:
         return self.quoth.documents() if self.collection in existing_collections(self.grant) else []
 
     def sources(self) -> list[str]:
-        """Of the documents that can answer."""
+        """The sources of the documents that can answer."""
         return [document.source for document, chunks in self.documents() if chunks]
 
 

@@ -54,7 +54,7 @@ def _mark(system: str, corpus: Path) -> Path:
 
 
 def cold_seconds(system: str, corpus: Path) -> float:
-    """From the start of a process to its first result. Quoth's is the whole command, with its rerank."""
+    """The time from the start of a process to its first result. Quoth's is the whole command, with its rerank."""
     began = time.time()
     if system in PEERS:
         return float(trial(system, "first", corpus)["answered"] - began)

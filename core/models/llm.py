@@ -192,6 +192,6 @@ def _was_cut(messages: Messages, prompt_tokens: int) -> bool:
 
 
 def estimate_tokens(messages: Messages) -> int:
-    """On the high side for prose in any script. Many tokenizers spend a token on each digit."""
+    """An estimate that is on the high side for prose in any script. Many tokenizers spend a token on each digit."""
     texts = [message["content"] for message in messages]
     return sum(len(text.encode()) // 3 + sum(map(str.isdigit, text)) * 2 // 3 + 8 for text in texts)

@@ -47,7 +47,7 @@ class Model:
 
     @cached_property
     def measure(self) -> Tokenizer:
-        """For measuring text: unlike the network's own tokenizer, it cuts nothing."""
+        """A tokenizer for measuring text: unlike the network's own tokenizer, it cuts nothing."""
         tokenizer = Tokenizer.from_str(self.network.tokenizer.to_str())
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True

@@ -36,7 +36,7 @@ class Document:
 
     @property
     def sha256(self) -> str:
-        """Of the bytes that were indexed."""
+        """The digest of the bytes that were indexed."""
         return self.digest.rpartition(":")[2]
 
     @property

@@ -80,7 +80,7 @@ class Tokens:
         return secret
 
     def every(self) -> list[Token]:
-        """Oldest first, revoked ones too."""
+        """All tokens, oldest first, revoked ones too."""
         rows = self._catalog.rows(select(tokens).order_by(tokens.c.id))
         return [Token(_grant(row), row.created, row.revoked) for row in rows]
 

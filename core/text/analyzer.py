@@ -89,7 +89,7 @@ def is_identifier(word: str) -> bool:
 
 
 def plain_latin(text: str) -> str:
-    """As typed on an English keyboard. Unicode does not take ł, ø or đ apart into a letter and an accent."""
+    """The text as typed on an English keyboard. Unicode does not take ł, ø or đ apart into a letter and an accent."""
     return _MARKED_LATIN.sub(lambda letter: anyascii(letter[0]), text)
 
 

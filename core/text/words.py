@@ -4,7 +4,7 @@ import unicodedata
 
 
 def squeeze(text: str) -> str:
-    """Only the letters and digits, in lower case."""
+    """The text's letters and digits, in lower case."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 

@@ -60,7 +60,7 @@ class Case:
 
     @property
     def contexts(self) -> list[str]:
-        """With their titles and headings, which the writer saw too."""
+        """The passages with their titles and headings, which the writer saw too."""
         return [hit.passage.chunk.model_text for hit in self.answer.hits]
 
     @property

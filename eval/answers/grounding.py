@@ -43,7 +43,7 @@ class Claim:
 
 
 def read_answers(path: Path, split: str | None, problems: list[str]) -> list[LabelledAnswer]:
-    """By default the test split, where there is one."""
+    """Reads by default the test split, where there is one."""
     path = find_file(path, "claims.jsonl") if path.is_dir() else path
     rows = list(read_rows(path, lambda line, _: LabelledAnswer.model_validate_json(line), problems))
     split = split or ("test" if any(row.split == "test" for row in rows) else None)

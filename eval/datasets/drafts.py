@@ -60,7 +60,10 @@ def draft_prompt(passage: Passage) -> Messages:
 
 
 def draft_schema(passage: Passage) -> dict[str, Any]:
-    """For the built-in model, which would not copy exactly. It picks its quote first, and then asks about that."""
+    """The form of a draft for the built-in model, which would not copy exactly.
+
+    It picks its quote first, and then asks about that.
+    """
     units = [unit for unit in units_of(passage) if unit.kind not in (Kind.HEADING, Kind.SUMMARY, Kind.COLUMNS)]
     quotes = [unit.quote.text for unit in units if word_count(unit.quote.text) >= _TELLING_WORDS]
     text = {"type": "string", "maxLength": 200}

@@ -77,7 +77,7 @@ def apply(dataset: Dataset, tuning: Tuning) -> bool:
 
 
 def best_on(table: dict[SectionT, ByQuestion], ids: Sequence[str]) -> SectionT:
-    """Of equals the first, which is the present one."""
+    """The best settings for these questions: of equals the first, which is the present one."""
     return max(table, key=lambda settings: round(sum(table[settings][key] for key in ids), 9))
 
 

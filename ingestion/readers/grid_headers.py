@@ -212,7 +212,7 @@ def _could_be_names(row: Row) -> bool:
 
 
 def _counts_up(row: Row) -> bool:
-    """As in "Size | 1 | 2 | 3"."""
+    """Whether the cells count up, as in "Size | 1 | 2 | 3"."""
     corner, *rest = row.cells.values()
     if len(rest) < 3 or _shape(corner) is not _Shape.WORDS or not all(t.isdecimal() and len(t) < 5 for t in rest):
         return False

@@ -78,7 +78,10 @@ def _slide_blocks(slide: Any, place: Place, warnings: list[str]) -> Iterator[Blo
 
 
 def _shapes(group: Iterable[Element], positions: dict[Element, tuple[int, int]]) -> Iterator[Element]:
-    """From top to bottom, groups kept together. The XML is walked as python-pptx skips shapes with equations."""
+    """The shapes from top to bottom, groups kept together.
+
+    The XML is walked as python-pptx skips shapes with equations.
+    """
     for shape in sorted(group, key=lambda shape: positions.get(shape) or _offset(shape)):
         name = str(shape.tag).rpartition("}")[2]
         if name == "grpSp":

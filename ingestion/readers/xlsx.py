@@ -186,7 +186,7 @@ def _strikes(font: etree._Element) -> bool:
 
 
 def _rich_text(element: etree._Element) -> str:
-    """Without the phonetic guides that Japanese text carries beside its runs."""
+    """A cell's text without the phonetic guides that Japanese text carries beside its runs."""
     etree.strip_elements(element, "{*}rPh")
     text = ""
     for run in element.iter("{*}t", "{*}br"):

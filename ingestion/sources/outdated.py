@@ -15,7 +15,7 @@ from ingestion.sources.source import Candidate, Content
 
 
 def outdated(home: Home, stored: Iterable[Document]) -> Iterator[Candidate]:
-    """Only where the same bytes are at hand. A changed file waits until its own path is ingested."""
+    """Yields those of which the same bytes are at hand. A changed file waits until its own path is ingested."""
     for document in stored:
         if document.error or not is_outdated(document, home.settings.ingest):
             continue

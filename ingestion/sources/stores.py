@@ -131,7 +131,7 @@ class _Walk:
 
 
 def _modified(entry: Entry) -> float:
-    """In seconds, or 0 if the driver does not tell."""
+    """The time of its last change in seconds, or 0 if the driver does not tell."""
     moment = next((entry[name] for name in _TIMES if entry.get(name)), 0)
     try:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment

@@ -74,7 +74,7 @@ def receive(home: Home, collection: str, name: str, data: bytes, *, replace: boo
 
 
 def waiting(home: Home) -> list[Upload]:
-    """Oldest first, so that the last replacement is the one that stays."""
+    """The waiting uploads, oldest first, so that the last replacement is the one that stays."""
     found = []
     for ticket in sorted(_waiting_room(home).glob("*.json")):
         try:

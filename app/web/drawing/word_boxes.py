@@ -45,7 +45,10 @@ def find_in_runs(quote: str, words: Sequence[Word]) -> list[Word]:
 
 
 def find_in_any_order(quote: str, words: Sequence[Word]) -> list[Word]:
-    """For a table's row, whose wrapped cells the page lists line by line. `words` must be those of its block."""
+    """Finds the words of a table's row, whose wrapped cells the page lists line by line.
+
+    `words` must be those of its block.
+    """
     left = wanted = squeeze(quote)
     found = set()
     for word in sorted(words, key=lambda word: -len(squeeze(word.text))):

@@ -25,7 +25,7 @@ class ServerShard:
         self.name = name
 
     def create(self, dimension: int) -> None:
-        """Also finishes one that was left half made. It has no cursor yet."""
+        """Makes the collection, or finishes one that was left half made. It has no cursor yet."""
         settings, cold = self._server.settings, models.Memory.COLD
         # As in Edge: HNSW is walked on int8 copies, and the whole vectors stay on disk.
         int8 = models.ScalarQuantizationConfig(type=models.ScalarType.INT8, memory=models.Memory.CACHED)

@@ -123,7 +123,7 @@ def _drawn_boxes(page: ParsedPage) -> Iterator[tuple[Box, bool]]:
 
 
 def _is_filled(shape: VectorShape) -> bool:
-    """With a dark colour. Colours are written AARRGGBB."""
+    """Whether it is filled with a dark colour. Colours are written AARRGGBB."""
     return shape.fill and sum(bytes.fromhex(shape.fill_color or "ff000000")[1:]) < 3 * 160
 
 

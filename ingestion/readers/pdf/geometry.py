@@ -96,7 +96,10 @@ class Line:
 
 
 def find_lines(spans: Iterable[Span], rules: Rules) -> list[Line]:
-    """From the top down. Each span is compared with its neighbour, so a line of a skewed scan holds."""
+    """The page's lines, from the top down.
+
+    Each span is compared with its neighbour, so a line of a skewed scan holds.
+    """
     rows: list[list[Span]] = []
     ends: list[float] = []  # the middle of each row's last span of full size
     for span in sorted(spans, key=lambda span: span.left):

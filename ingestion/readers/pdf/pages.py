@@ -41,7 +41,7 @@ class Layer:
     rules: Rules
 
     def place(self, spans: list[Span]) -> Place:
-        """On the page as it is shown, before any turning."""
+        """The place on the page as it is shown, before any turning."""
         left, top, right, bottom = turn(bounds(spans), -self.angle, self.width, self.height)
         return Place(page=self.page, box=(round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)))
 
