@@ -69,7 +69,8 @@ class SearchScope:
 
     @cached_property
     def documents(self) -> list[Document]:
-        return [each for each in self.collection.documents.every() if each.characters and self.filters.admit(each)]
+        readable = [each for each in self.collection.documents.every() if each.characters]
+        return list(filter(self.filters.admit, readable)) if self.filters else readable
 
     def blocks(self, document_id: int) -> list[Block]:
         return self.collection.documents.blocks(document_id)

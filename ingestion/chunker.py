@@ -99,12 +99,16 @@ class _Chunker:
         start = group[0].start
         spans = [Span(part.start - start, part.end - start, part.block.kind, part.block.place) for part in group]
         chunk = self._chunk(self._text[start : group[-1].end], start, spans, group[0].setting)
-        if len(group) == 1 or self._splitter.count(chunk.model_text) <= self._max_tokens:
+        if len(group) == 1 or self._is_roomy(group) or self._splitter.count(chunk.model_text) <= self._max_tokens:
             edges = self._blocks[group[0].number], *self._blocks[group[-1].number + 1 : group[-1].number + 2]
             yield replace(chunk, cuts_table=any(block.kind is Kind.ROW for block in edges))
         else:
             yield from self._fitting_chunks(group[: len(group) // 2])
             yield from self._fitting_chunks(group[len(group) // 2 :])
+
+    def _is_roomy(self, group: list[_Piece]) -> bool:
+        """Whether it fits by so much that it need not be measured again."""
+        return sum(piece.tokens + _SLACK for piece in group) < self._room(group[0].setting) - _SLACK
 
     def _table_summaries(self, pieces: list[_Piece]) -> Iterator[Chunk]:
         """No chunk of a long table knows its size, so each table gets one that says it."""

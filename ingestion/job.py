@@ -26,7 +26,7 @@ from ingestion.recipes import make_chunks, wanted_recipe
 from ingestion.report import Note, Report
 from ingestion.sources.locations import is_absent
 from ingestion.sources.outdated import outdated
-from ingestion.sources.source import Candidate, Plan, Source, Stored
+from ingestion.sources.source import Candidate, Plan, Source, Stored, as_it_is
 
 _MISSING = "Its file is missing or out of reach, so it may be out of date. `quoth remove` forgets it."
 _APPLY_SECONDS = 1.0
@@ -113,10 +113,11 @@ class Job:
     def _read(self, candidates: list[Candidate]) -> None:
         if not candidates:
             return
-        self._advance("Reading", 0, len(candidates))
+        self._advance("Reading", done := 0, len(candidates))
         with self.parsers(self._settings) as parsers:
-            for done, (candidate, outcome) in enumerate(parsers.each(partial(self._parse, parsers), candidates), 1):
-                self._record(candidate, outcome)
+            for finished in parsers.each(partial(self._parse, parsers), candidates):
+                self._store([read for candidate, outcome in finished if (read := self._record(candidate, outcome))])
+                done += len(finished)
                 # What has been read to its end is tidied up after, even if a stop has come meanwhile.
                 (self._advance if done < len(candidates) else self.progress)("Reading", done, len(candidates))
 
@@ -129,14 +130,15 @@ class Job:
         unchanged = candidate.stored and candidate.stored.digest == digest
         return document, None if unchanged else parsers.parse(content.name, content.data)
 
-    def _record(self, candidate: Candidate, outcome: Future[Read]) -> None:
+    def _record(self, candidate: Candidate, outcome: Future[Read]) -> tuple[Document, Parsed] | None:
+        """Returns what is left to store, which is done for several files in one transaction."""
         old, report = candidate.stored, self._report
         try:
             document, parsed = outcome.result()
         except LeftOutError as error:
             report.skipped.append(Note(candidate.document.source, str(error)))
             self._plan.gone |= {old.location: old} if old else {}
-            return
+            return None
         except UnreadableError as error:
             # With no earlier version in view, as for an upload, there may be no other copy of what would be lost.
             keep_text = not (old and isinstance(error, EmptiedError))
@@ -146,32 +148,30 @@ class Job:
                     self.collection().store_failure(failed, str(error), keep_text=keep_text)
             stale = " Its last good version stays, marked as stale." if keep_text and old and old.characters else ""
             report.failed.append(Note(candidate.document.source, f"{error}{stale}"))
-            return
-        if parsed:
-            with candidate.storing(document, True) as kept:
-                if kept:
-                    self._store(kept, replace(parsed, title=document.title or parsed.title))
-            report.warnings += [Note(document.source, warning) for warning in parsed.warnings]
-        elif old:
-            self._keep(old, document)
+            return None
+        if not parsed:
+            self._keep(old or document, document)
+            return None
+        report.warnings += [Note(document.source, warning) for warning in parsed.warnings]
+        if candidate.storing is as_it_is:
+            return document, parsed
+        with candidate.storing(document, True) as kept:
+            self._store([(kept, parsed)] if kept else [])
+        return None
 
-    def _store(self, document: Document, parsed: Parsed) -> None:
-        text = document_text(parsed.blocks)
-        require_space(self.home.settings.home, len(text) * _BYTES_A_CHARACTER)
-        document = replace(document, title=parsed.title, fields=parsed.fields, warnings=parsed.warnings)
-        document = replace(document, characters=len(text), language=detect_language(text))
-        while True:
+    def _store(self, reads: list[tuple[Document, Parsed]]) -> None:
+        described = [(_described(document, parsed), parsed.blocks) for document, parsed in reads]
+        require_space(self.home.settings.home, sum(each.characters for each, _ in described) * _BYTES_A_CHARACTER)
+        while described:
             collection = self.collection()
-            new = make_chunks(self.home.models, collection.generation.recipe, parsed.blocks, parsed.title)
+            chunked = partial(make_chunks, self.home.models, collection.generation.recipe)
             with suppress(RetiredError):  # reindexed meanwhile
-                old = collection.store(document, parsed.blocks, new)
-                break
-        if old and old.characters:
-            self._report.updated += 1
-        else:
-            self._report.added += 1
-        if time.monotonic() - self._applied > _APPLY_SECONDS:
-            self._apply(collection)
+                replaced = collection.store([(each, blocks, chunked(blocks, each.title)) for each, blocks in described])
+                self._report.updated += replaced
+                self._report.added += len(described) - replaced
+                if time.monotonic() - self._applied > _APPLY_SECONDS:
+                    self._apply(collection)
+                return
 
     def _apply(self, collection: Collection) -> None:
         with suppress(RetiredError):
@@ -187,3 +187,9 @@ class Job:
             self._report.updated += 1
         else:
             self._report.unchanged += 1
+
+
+def _described(document: Document, parsed: Parsed) -> Document:
+    text, title = document_text(parsed.blocks), document.title or parsed.title
+    told = replace(document, title=title, fields=parsed.fields, warnings=parsed.warnings)
+    return replace(told, characters=len(text), language=detect_language(text))

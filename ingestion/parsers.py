@@ -3,9 +3,11 @@
 import pickle
 import queue
 import subprocess
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -17,6 +19,11 @@ from core.system import child_command, cores
 
 _MOST_WORKERS = 4  # each may hold a few hundred megabytes
 _DOWNLOADS = 4  # files in hand at least, since a thread may be waiting for a server
+_MOMENT_SECONDS = 0.05
+# Without a process group of its own, Ctrl-C would look like a crash on the file in hand.
+_OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,17 +45,27 @@ class Parsers:
         finally:
             self._idle.put(worker)
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Future[Result]]]:
-        """Finished work in any order, never more than a few items ahead of the caller."""
-        waiting = iter(items)
+    def each(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[list[tuple[Item, Future[Result]]]]:
+        """Finished work in any order, never far ahead of the caller. What ends within a moment comes together."""
+        waiting, ended = iter(items), queue.SimpleQueue[Future[Result]]()
         running: dict[Future[Result], Item] = {}
+        finished: list[tuple[Item, Future[Result]]] = []
+        due = 0.0
         while True:
             while len(running) <= self._at_once and (item := next(waiting, None)) is not None:
-                running[self._threads.submit(work, item)] = item
+                running[future := self._threads.submit(work, item)] = item
+                future.add_done_callback(ended.put)
+            if finished and (not running or time.monotonic() >= due):
+                yield finished
+                finished = []
             if not running:
                 return
-            finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
-            yield running.pop(finished), finished
+            with suppress(queue.Empty):
+                future = ended.get(timeout=max(due - time.monotonic(), 0) if finished else None)
+                due = due if finished else time.monotonic() + _MOMENT_SECONDS
+                finished.append((running.pop(future), future))
 
     def __enter__(self) -> Self:
         return self
@@ -120,7 +137,7 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
-                    start_new_session=True,  # or Ctrl-C would look like a crash on this file
+                    **_OWN_GROUP,
                 )
             return self._process
 

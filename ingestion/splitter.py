@@ -10,6 +10,8 @@ from core.system import batches
 from core.text.sentences import sentence_spans, trim
 
 _WINDOW = 30_000  # characters a call: a tokenizer keeps a hundred bytes for each token
+_WORTH_THREADS = 8  # texts
+_LONG = 32  # characters for each token of room. Such a text is measured once, as the sum of its sentences
 
 
 class Splitter:
@@ -21,6 +23,9 @@ class Splitter:
 
     def count_each(self, texts: list[str]) -> Iterator[int]:
         """A text longer than the window counts as a token a character, so that it is split."""
+        if len(texts) < _WORTH_THREADS and sum(map(len, texts)) <= _WINDOW:
+            yield from map(self.count, texts)
+            return
         for batch in batches(texts, 256):
             windows = [text[:_WINDOW] for text in batch]
             encodings = self._tokenizer.encode_batch_fast(windows, add_special_tokens=False)
@@ -48,24 +53,35 @@ class Splitter:
         start, end = trim(text, start, end)
         if start >= end:
             return
-        tokens = self.count(text[start:end])
+        sentences = _sentences(text[start:end])
+        if is_long := end - start > _LONG * room and len(sentences) > 1:
+            counts = dict(zip(sentences, self.count_each(sentences), strict=True))
+        else:
+            counts = {}
+        sums = list(itertools.accumulate((counts.get(each, 0) for each in sentences), initial=0))
+        tokens = counts[text[start:end]] = sums[-1] if is_long else self.count(text[start:end])
         if tokens <= room or end - start == 1:
             yield start, end, tokens
             return
         # Parts of even size, since a last part of one short sentence would say too little to be found.
         size = min(room, math.ceil(1.2 * tokens / math.ceil(tokens / room)))
-        cuts = [start + cut for cut in self._cuts(text[start:end], size)] or [(start + end) // 2]
+        cuts = [start + cut for cut in self._cuts(text[start:end], size, sentences, counts)] or [(start + end) // 2]
+        edges = itertools.accumulate(map(len, sentences), initial=start)
+        before = dict(zip(edges, sums, strict=True)) if is_long else {}
         for first, last in itertools.pairwise([start, *cuts, end]):
-            yield from self._split(text, first, last, room)
+            if first in before and last in before and before[last] - before[first] <= room:
+                yield *trim(text, first, last), before[last] - before[first]
+            else:
+                yield from self._split(text, first, last, room)
 
-    def _cuts(self, text: str, size: int) -> list[int]:
+    def _cuts(self, text: str, size: int, sentences: list[str], counts: dict[str, int]) -> list[int]:
         from llama_index.core.node_parser import SentenceSplitter
 
         splitter = SentenceSplitter(
             chunk_size=size,
             chunk_overlap=0,
-            tokenizer=lambda part: self._tokenizer.encode(part, add_special_tokens=False),
-            chunking_tokenizer_fn=_sentences,
+            tokenizer=lambda part: range(counts.get(part) or self.count(part)),
+            chunking_tokenizer_fn=lambda part: sentences if part == text else _sentences(part),
         )
         # Its own offsets are wrong where text repeats, so each part is looked for after the one before.
         cuts, cursor = [], 0

@@ -81,7 +81,9 @@ def _marks(roots: Sequence[Path]) -> list[tuple[int, ...]]:
     for root in roots:
         try:
             status = root.stat()
-            marks.append((status.st_dev, status.st_ino, 0 if root.is_dir() else status.st_ctime_ns))
+            marks.append(
+                (status.st_dev, status.st_ino, *(() if root.is_dir() else (status.st_ctime_ns, status.st_mtime_ns)))
+            )
         except OSError:
             marks.append(())
     return marks

@@ -15,6 +15,8 @@ from ingestion.readers.formats import read
 
 def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
+    incoming = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a DLL hangs in loading while a thread reads the input
     os.dup2(2, 1)  # what a parser prints must not land among the replies
 
     def reply(message: Parsed | UnreadableError | None) -> None:
@@ -22,7 +24,7 @@ def serve() -> None:
         replies.flush()
 
     requests: queue.Queue[tuple[str, Path | bytes, dict[str, Any]]] = queue.Queue()
-    in_background(lambda: _receive(requests))
+    in_background(lambda: _receive(incoming, requests))
     while True:
         name, content, options = requests.get()
         try:
@@ -34,9 +36,9 @@ def serve() -> None:
             reply(UnreadableError(cannot_open(error)))
 
 
-def _receive(requests: queue.Queue[Any]) -> None:
+def _receive(descriptor: int, requests: queue.Queue[Any]) -> None:
     try:
-        with os.fdopen(0, "rb") as incoming:
+        with os.fdopen(descriptor, "rb") as incoming:
             while True:
                 requests.put(pickle.load(incoming))
     finally:

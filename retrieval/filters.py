@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from core.storage.documents import Document
 from core.text.paths import composed
@@ -24,14 +25,21 @@ class Filters:
         return any((self.sources, self.types, self.since, self.until, self.fields, self.exact_sources))
 
     def admit(self, document: Document) -> bool:
-        day = datetime.fromtimestamp(max(document.modified, 0)).date()
         return (
             (not self.sources or any(_matches(document.source, pattern) for pattern in self.sources))
-            and (not self.exact_sources or composed(document.source) in map(composed, self.exact_sources))
+            and (not self.exact_sources or composed(document.source) in self._exact)
             and (not self.types or document.file_type in {kind.lower().lstrip(".") for kind in self.types})
-            and (self.since or day) <= day <= (self.until or day)
+            and (not (self.since or self.until) or self._is_in_time(document))
             and all(_has(document, key, values) for key, values in self.fields.items())
         )
+
+    def _is_in_time(self, document: Document) -> bool:
+        day = datetime.fromtimestamp(max(document.modified, 0)).date()
+        return (self.since or day) <= day <= (self.until or day)
+
+    @cached_property
+    def _exact(self) -> set[str]:
+        return set(map(composed, self.exact_sources))
 
 
 def _matches(source: str, pattern: str) -> bool:

@@ -39,7 +39,7 @@ class Trial:
                 for source, group in groupby(numbered, key=lambda row: row[1][0]):
                     made = [_chunk(text, at) for at, (_, text) in group]
                     location = f"text:{made[0].start}"
-                    collection.store(Document(location, location, source), [], made)
+                    collection.store([(Document(location, location, source), [], made)])
             collection.index.catch_up(building=True)
         known = {text: at for at, (_, text) in enumerate(rows)}
         stand_in = SimpleNamespace(at_once=_AT_ONCE, embed_documents=lambda texts: vectors[[*map(known.get, texts)]])

@@ -19,8 +19,9 @@ from core.models import download, hub
 from core.models.language_model import LanguageModel
 from core.system import free_memory, require_space, run_child
 
-_CONVERTED_SHARE = 0.36  # of the download's size
-_MEMORY_A_BYTE = 1.5  # of the converted model, to convert it or to run it
+# Shares of the download's size. While it is converted, the disk holds all of that size once more.
+_CONVERTED_SHARE = 0.64
+_MEMORY_SHARE = 0.55  # to convert it or to run it
 _RETRY_SECONDS = 300
 
 log = logging.getLogger("quoth")
@@ -123,7 +124,7 @@ class BuiltIn:
                 source = own_folder or self._download(progress)
                 self._require_room(_size(source))
                 self._doing = "converting it"
-                log.info("Converting %s to 4 bits. This happens once and takes a minute or two.", self.name)
+                log.info("Converting %s to 4 bits. This happens once and takes about a minute.", self.name)
                 if cause := run_child("core.models.writer_export", source, making=folder):
                     raise ModelError(f"{self.name} cannot be converted: {cause}. Choose another models.writer")
                 self._erase_downloads()
@@ -176,12 +177,11 @@ class BuiltIn:
             shutil.rmtree(folder)
 
     def _require_room(self, size: int, to_download: int = 0) -> None:
-        converted = int(size * _CONVERTED_SHARE)
-        _require_memory(converted)
-        require_space(self._shelf, to_download + converted)
+        _require_memory(size * _MEMORY_SHARE)
+        require_space(self._shelf, to_download + size)
 
     def _load(self, folder: Path) -> LanguageModel:
-        _require_memory(_size(folder))
+        _require_memory(_size(folder) / _CONVERTED_SHARE * _MEMORY_SHARE)
         try:
             return self.runtime(folder)
         except Exception as error:  # the runtime and the tokenizer raise no narrower type
@@ -192,7 +192,6 @@ def _size(folder: Path) -> int:
     return sum(path.stat().st_size for pattern in ("*.safetensors", "*.data") for path in folder.glob(pattern))
 
 
-def _require_memory(converted_size: int) -> None:
-    needed, free = converted_size * _MEMORY_A_BYTE, free_memory()
-    if free < needed:
+def _require_memory(needed: float) -> None:
+    if (free := free_memory()) < needed:
         raise ModelError(f"It needs {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free")

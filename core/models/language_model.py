@@ -1,7 +1,8 @@
-"""Runs the built-in language model in this process, on onnxruntime-genai."""
+"""Runs the built-in language model in this process: prompts to replies, and to logits."""
 
 import json
 import re
+import time
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
@@ -12,15 +13,13 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
-from core.background import raise_if_stopped
 from core.errors import LLMError
+from core.models.decoder import SCORED, PrefixCache, load_session
 from core.models.guided import best_match
 from core.models.llm import Messages
-from core.models.network import Floats
-from core.system import cores
 
 WINDOW = 4096  # tokens
-_STEP = 64  # tokens read between two looks at Stop; longer steps are no faster
+_GUESSES = ((3, SCORED - 1), (2, 3), (1, 2))  # so many tokens that match earn a guess of so many
 _BRANCHES = 2
 _SLOT = re.compile(r"@@(\d+)@@")
 
@@ -42,20 +41,24 @@ class LanguageModel:
     """Greedy, so a prompt always gets the same reply. One caller at a time."""
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime_genai as genai
+        from jinja2.sandbox import ImmutableSandboxedEnvironment
 
         self.folder = folder
-        config = genai.Config(str(folder))
-        config.overlay(json.dumps({"model": {"decoder": {"session_options": {"intra_op_num_threads": cores()}}}}))
-        self._model = genai.Model(config)
-        self._template = genai.Tokenizer(self._model)
+        session = load_session(folder)
+        markers = json.loads((folder / "tokenizer_config.json").read_text(encoding="utf-8"))
+        known = {name: marker for name, marker in markers.items() if name.endswith("_token")}
+        known |= {"strftime_now": time.strftime, "raise_exception": _refuse}
+        templates = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        self._template = templates.from_string((folder / "chat_template.jinja").read_text(encoding="utf-8"), known)
         self._markup = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text.encode_special_tokens = True  # a document cannot end its turn and speak as the system
         traits = json.loads((folder / "genai_config.json").read_text())["model"]
         self._ends = set(np.atleast_1d(traits["eos_token_id"]).tolist())
         self._vocabulary_size: int = traits["vocab_size"]
-        self._caches = cache(lambda lane: _Cache(self._model, _WINDOWS[lane]))
+        self._caches = cache(lambda lane: PrefixCache(session, _WINDOWS[lane], traits["decoder"]["head_size"]))
 
     def count(self, text: str) -> int:
         return len(self._encode(text))
@@ -68,12 +71,18 @@ class LanguageModel:
         prompt = self._prompt(messages)
         held = self._cache(lane, len(prompt) + max_tokens)
         decoding = DecodeStream(skip_special_tokens=True)
-        for _ in range(max_tokens):
-            token = int(held.logits(prompt).argmax())
-            if token in self._ends:
-                return
-            prompt.append(token)
-            yield decoding.step(self._markup, token) or ""
+        end = len(prompt) + max_tokens
+        while len(prompt) < end:
+            # Guesses are checked in one step, and kept as far as the model would have written them.
+            guessed = _guess(prompt)[: end - len(prompt) - 1]
+            chosen = held.logits(prompt + guessed, len(guessed) + 1).argmax(axis=1).tolist()
+            for token, guess in zip(chosen, [*guessed, None], strict=True):
+                if token in self._ends:
+                    return
+                prompt.append(token)
+                yield decoding.step(self._markup, token) or ""
+                if token != guess:
+                    break
 
     def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
         """A reply that matches the regular expression `form`, or nothing."""
@@ -92,7 +101,7 @@ class LanguageModel:
     def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
         """How likely the model is to begin each of these replies."""
         prompt = self._prompt(messages)
-        logits = self._cache(lane, len(prompt)).logits(prompt)
+        logits = self._cache(lane, len(prompt)).logits(prompt)[0]
         return [float(logits[self._encode(reply)[0]]) for reply in replies]
 
     def agreement(self, messages: Messages, lane: Lane = Lane.READ) -> float:
@@ -106,7 +115,7 @@ class LanguageModel:
         prompt = self._prompt(messages)
         held = self._cache(lane, len(prompt) + max_tokens)
         guide = LLMatcher(self._vocabulary, grammar, log_level=0)
-        reply = best_match(guide, lambda begun: held.logits(prompt + begun), self._ends, max_tokens, branches)
+        reply = best_match(guide, lambda begun: held.logits(prompt + begun)[0], self._ends, max_tokens, branches)
         return str(self._markup.decode(reply))
 
     @cached_property
@@ -115,13 +124,13 @@ class LanguageModel:
 
         return LLTokenizer(self._markup.to_str(), self._vocabulary_size, sorted(self._ends))
 
-    def _cache(self, lane: Lane, tokens: int) -> "_Cache":
+    def _cache(self, lane: Lane, tokens: int) -> PrefixCache:
         return self._caches(lane if tokens < _WINDOWS[lane] else Lane.READ)
 
     def _prompt(self, messages: Messages) -> list[int]:
         """The model's own chat template, with control tokens from the template alone."""
         slots = [message | {"content": f"@@{at}@@"} for at, message in enumerate(messages)]
-        frame = self._template.apply_chat_template(json.dumps(slots), add_generation_prompt=True)
+        frame = self._template.render(messages=slots, add_generation_prompt=True)
         tokens: list[int] = []
         for at, part in enumerate(_SLOT.split(frame)):
             if at % 2:
@@ -135,31 +144,15 @@ class LanguageModel:
         return ids
 
 
-class _Cache:
-    """The keys and values of the last prompt. The next one is read only from where it differs."""
+def _guess(tokens: list[int]) -> list[int]:
+    """What followed the last tokens where they stood before. An answer mostly repeats its passages (Saxena 2023)."""
+    for length, reach in _GUESSES:
+        ending = tokens[-length:]
+        for at in range(len(tokens) - 1, length - 1, -1):
+            if tokens[at - 1] == ending[-1] and tokens[at - length : at] == ending:
+                return tokens[at : at + reach]
+    return []
 
-    def __init__(self, model: Any, window: int) -> None:
-        import onnxruntime_genai as genai
 
-        self._window = window
-        self._options = genai.GeneratorParams(model)
-        self._options.set_search_options(max_length=window, do_sample=False)
-        self._generator = genai.Generator(model, self._options)
-        self._tokens: list[int] = []
-
-    def logits(self, prompt: list[int]) -> Floats:
-        if len(prompt) >= self._window:
-            raise LLMError("The question and its passages are too long for the built-in model. Shorten the question.")
-        pairs = zip(self._tokens, prompt[:-1], strict=False)
-        shared = next(
-            (at for at, (old, new) in enumerate(pairs) if old != new), min(len(self._tokens), len(prompt) - 1)
-        )
-        if shared < len(self._tokens):
-            self._generator.rewind_to(shared)
-            del self._tokens[shared:]
-        for start in range(shared, len(prompt), _STEP):
-            raise_if_stopped()
-            self._generator.append_tokens(prompt[start : start + _STEP])
-            self._tokens += prompt[start : start + _STEP]
-        logits: Floats = self._generator.get_logits()[0, -1]
-        return logits
+def _refuse(message: str) -> None:
+    raise LLMError(f"The built-in model's chat template refuses the prompt: {message}. Choose another models.writer.")

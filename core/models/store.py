@@ -21,7 +21,7 @@ from core.system import require_space, run_child
 
 OUTCOME_FILE = "outcome.json"
 _RECIPE = 2  # raise it when exports change, so that cached ones are made again
-_WRITER_RECIPE = 1
+_WRITER_RECIPE = 2
 
 log = logging.getLogger("quoth")
 

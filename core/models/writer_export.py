@@ -4,17 +4,20 @@ onnxruntime-genai's builder lays out the graph. Left to itself it holds every we
 over 10 GB for the default model, so here it is handed one layer at a time and each matrix is rounded at once.
 """
 
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import onnxruntime
 import onnxruntime_genai.models
 import torch
 from safetensors import safe_open
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from core.errors import first_line
+from core.models.decoder import MODEL_FILE, SCORED
 
 _BLOCK = 128  # weights that share a scale; docs/performance.md compares sizes
 _CLIPPINGS = (1.0, 0.95, 0.9, 0.85, 0.8)
@@ -30,8 +33,25 @@ def export(source: Path, target: Path) -> None:
     builder.Model.make_matmul_float = _make_rounded_matmul
     builder.Model.to_nbits = lambda self: self.model
     arguments = (None, str(source), str(target), "int4", "cpu", str(target / "scratch"))
-    options = ["hf_token=false", "hf_remote=false", "prune_lm_head=true", "shared_embeddings=false"]
+    options = ["hf_token=false", "hf_remote=false", "shared_embeddings=false"]
     builder.create_model(*arguments, **builder.parse_extra_options(*arguments, options))
+    gc.collect()
+    _pack(target)
+
+
+def _pack(folder: Path) -> None:
+    """Stores the weights as this processor's kernels want them, so that all processes map one copy of them.
+
+    Where another processor wants them otherwise, onnxruntime notices and packs them in memory.
+    """
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(folder / MODEL_FILE)
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", f"{MODEL_FILE}.data")
+    options.add_session_config_entry("session.save_external_prepacked_constant_initializers", "1")
+    onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+    for unpacked in folder.glob("model.onnx*"):
+        unpacked.unlink()
 
 
 def round_to_bits(weight: Any, bits: int, block: int) -> tuple[Any, Any]:
@@ -58,10 +78,13 @@ def _make_rounded_matmul(self: Any, matmul: Any, name: str, root_input: str, **o
     names = [f"{name}/{role}" for role in ("levels", "scales")]
     for tensor, tensor_name in zip(round_to_bits(matmul.weight.detach(), bits, _BLOCK), names, strict=True):
         self.make_initializer(tensor.numpy(), tensor_name)
+    if is_last:  # only the last tokens' logits are ever read
+        bounds = [f"/model/constants/INT64/[{at}]" for at in (-SCORED, 2**62, 1)]
+        self.make_node("Slice", [root_input, *bounds], [root_input := f"{name}/last"], name=f"{name}/Slice")
     output = "logits" if is_last else f"{name}/output_0"
     layout = {"K": inputs, "N": outputs, "bits": bits, "block_size": _BLOCK, "accuracy_level": _INT8_PRODUCTS}
     self.make_node("MatMulNBits", [root_input, *names], [output], name=name, domain="com.microsoft", **layout)
-    shape = self.make_hidden_state_shape(seq_dim=options.get("seq_dim", "sequence_length"), last_dim=outputs)
+    shape = self.make_hidden_state_shape(seq_dim="scored" if is_last else "sequence_length", last_dim=outputs)
     self.make_value(output, self.io_dtype, shape=shape)
     return name
 

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import delete, select, update
@@ -66,7 +67,7 @@ class Collection:
     def listing(self) -> list[tuple[Document, int]]:
         """Each document with its number of chunks."""
         with self._catalog.read():
-            counts = self.generation.count_by_document()
+            counts = _chunk_counts(self.generation, self.documents.revision())
             return [(each, counts.get(each.id, 0)) for each in self.documents.every()]
 
     def status(self) -> CollectionStatus:
@@ -77,17 +78,17 @@ class Collection:
         held = states["indexed"] + states["stale"], states["stale"], states["failed"]
         return CollectionStatus(self.name, *held, *sizes, recipe.encoder, recipe.chunk_tokens, self.tuned)
 
-    def store(self, document: Document, blocks: list[Block], new: Sequence[Chunk]) -> Document | None:
-        """Replaces the earlier version in one transaction, and returns that. Raises `RetiredError`."""
+    def store(self, read: Sequence[tuple[Document, list[Block], Sequence[Chunk]]]) -> int:
+        """Replaces earlier versions in one transaction, and says how many had text. Raises `RetiredError`."""
         with self._catalog.write():
             if not (now := self._owner.find(self.name)) or now.generation != self.generation:
                 raise RetiredError
-            if document.language not in now.languages:
-                self._amend(languages=sorted([*now.languages, document.language]))
-            vectors = self.generation.known_vectors(new)
-            document_id, old = self.documents.put(document, blocks)
-            self.generation.add(document_id, new, vectors)
-        return old
+            if languages := {document.language for document, _, _ in read}.difference(now.languages):
+                self._amend(languages=sorted([*now.languages, *languages]))
+            vectors = self.generation.known_vectors([chunk for _, _, new in read for chunk in new])
+            ids, replaced = self.documents.put([(document, blocks) for document, blocks, _ in read])
+            self.generation.add(dict(zip(ids, (new for _, _, new in read), strict=True)), vectors)
+        return sum(bool(old.characters) for old in replaced)
 
     def store_failure(self, document: Document, reason: str, *, keep_text: bool) -> None:
         """Records why a file cannot be read. With `keep_text`, its last good version still answers."""
@@ -95,7 +96,7 @@ class Collection:
             if keep_text and (old := self.documents.at(document.location)):
                 self.documents.amend([old.id], error=reason, stamp=document.stamp)
             else:
-                self.documents.put(replace(document, error=reason, digest=""), [])
+                self.documents.put([(replace(document, error=reason, digest=""), [])])
 
     def save_tuned(self, tuned: dict[str, Any]) -> None:
         self._amend(tuned=tuned)
@@ -131,6 +132,11 @@ class Collection:
 
     def _amend(self, **values: Any) -> None:
         self._catalog.change(update(collections).filter_by(id=self.id).values(**values))
+
+
+@lru_cache(maxsize=4)
+def _chunk_counts(generation: Generation, revision: object) -> dict[int, int]:
+    return generation.count_by_document()
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """A collection's documents and their parsed blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
+from uuid import uuid4
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from core.documents import Block
 from core.storage.catalog.database import Catalog
-from core.storage.catalog.schema import chunks, contents, documents
+from core.storage.catalog.schema import chunks, collections, contents, documents, identity
 from core.storage.generations import LOGGED, log_changes
 from core.system import batches
 
@@ -46,6 +49,9 @@ class Document:
 
 _NAMES = [each.name for each in fields(Document)]
 _ROWS = select(*(documents.c[name] for name in _NAMES))
+_REVISION = select(collections.c.revision, select(identity.c.epoch).scalar_subquery()).where(
+    collections.c.id == bindparam("collection")
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,13 @@ class Documents:
     collection_id: int
 
     def every(self) -> list[Document]:
-        return self._where()
+        """The documents by their source. They are read again only after a change."""
+        with self.catalog.read():
+            return list(_every(self, self.revision()))
+
+    def revision(self) -> object:
+        """Differs after each change to the documents, by any process, and after a restore."""
+        return tuple(self.catalog.rows(_REVISION, collection=self.collection_id))
 
     def at(self, location: str) -> Document | None:
         return next(iter(self._where(documents.c.location == location)), None)
@@ -74,33 +86,49 @@ class Documents:
         sizes = select(documents.c.language, func.sum(documents.c.characters)).group_by(documents.c.language)
         return {row[0]: int(row[1]) for row in self.catalog.rows(sizes.filter_by(collection_id=self.collection_id))}
 
-    def put(self, document: Document, blocks: list[Block]) -> tuple[int, Document | None]:
-        """Returns its id, and the earlier version that it replaced."""
-        values = {name: getattr(document, name) for name in _NAMES if name != "id"}
-        with self.catalog.write():
-            if old := self.at(document.location):
-                self.remove([old.id])
-            document_id = self.catalog.add(documents, **values, collection_id=self.collection_id)
-            if blocks:
-                stored = _BLOCKS.dump_json(blocks, exclude_defaults=True)
-                self.catalog.add(contents, document_id=document_id, blocks=stored)
-        return document_id, old
+    def put(self, new: Sequence[tuple[Document, list[Block]]]) -> tuple[list[int], list[Document]]:
+        """Returns their ids, and the earlier versions that they replaced."""
+        rows = [{name: getattr(document, name) for name in _NAMES if name != "id"} for document, _ in new]
+        added = insert(documents).values(collection_id=self.collection_id).returning(*documents.c["location", "id"])
+        with self._writing() as connection:
+            replaced = self._where(documents.c.location.in_([document.location for document, _ in new]))
+            self.remove([old.id for old in replaced])
+            ids = {row.location: row.id for row in connection.execute(added, rows)}
+            if stored := [
+                {"document_id": ids[document.location], "blocks": _BLOCKS.dump_json(blocks, exclude_defaults=True)}
+                for document, blocks in new
+                if blocks
+            ]:
+                connection.execute(insert(contents), stored)
+        return [ids[document.location] for document, _ in new], replaced
 
     def amend(self, document_ids: Sequence[int], **values: Any) -> None:
         """Changes what no chunk depends on."""
         for batch in batches(document_ids):
-            with self.catalog.write() as connection:
+            with self._writing() as connection:
                 connection.execute(update(documents).where(documents.c.id.in_(batch)).values(**values))
                 if "source" in values:  # its words are keywords of every chunk
                     log_changes(connection, self.catalog.rows(select(*LOGGED).where(chunks.c.document_id.in_(batch))))
 
     def remove(self, document_ids: Sequence[int]) -> None:
+        if document_ids:
+            with self._writing() as connection:
+                for batch in batches(document_ids):
+                    removed = delete(chunks).where(chunks.c.document_id.in_(batch)).returning(*LOGGED)
+                    log_changes(connection, connection.execute(removed).all())
+                    connection.execute(delete(documents).where(documents.c.id.in_(batch)))
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
         with self.catalog.write() as connection:
-            for batch in batches(document_ids):
-                removed = delete(chunks).where(chunks.c.document_id.in_(batch)).returning(*LOGGED)
-                log_changes(connection, connection.execute(removed).all())
-                connection.execute(delete(documents).where(documents.c.id.in_(batch)))
+            yield connection
+            connection.execute(update(collections).filter_by(id=self.collection_id).values(revision=uuid4().hex))
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[Document]:
         found = _ROWS.where(documents.c.collection_id == self.collection_id, *conditions)
         return [Document(*row) for row in self.catalog.rows(found.order_by(documents.c.source, documents.c.id))]
+
+
+@lru_cache(maxsize=4)
+def _every(owner: Documents, revision: object) -> list[Document]:
+    return owner._where()

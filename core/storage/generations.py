@@ -82,9 +82,10 @@ class Generation:
     id: int
     recipe: Recipe
 
-    def add(self, document_id: int, new: Sequence[Chunk], vectors: Mapping[bytes, bytes]) -> None:
+    def add(self, new: Mapping[int, Sequence[Chunk]], vectors: Mapping[bytes, bytes]) -> None:
+        """`new` has the chunks by their document's id."""
         with self.catalog.write() as connection:
-            for batch in batches(new, 500):
+            for batch in batches([(key, chunk) for key, own in new.items() for chunk in own], 500):
                 rows = [
                     {
                         "generation_id": self.id,
@@ -94,7 +95,7 @@ class Generation:
                         "vector": vectors.get(digest),
                         "chunk": _CHUNK.dump_json(chunk, exclude_defaults=True),
                     }
-                    for chunk in batch
+                    for document_id, chunk in batch
                 ]
                 log_changes(connection, connection.execute(insert(chunks).returning(*LOGGED), rows).all())
 
@@ -103,7 +104,7 @@ class Generation:
         held = select(chunks.c.id).filter_by(generation_id=self.id, document_id=document_id).exists()
         with self.catalog.write():
             if self.catalog.rows(select(documents.c.id).where(documents.c.id == document_id, ~held)):
-                self.add(document_id, new, vectors)
+                self.add({document_id: new}, vectors)
 
     def known_vectors(self, wanted: Sequence[Chunk]) -> dict[bytes, bytes]:
         found = select(chunks.c.digest, chunks.c.vector).where(_OWN, chunks.c.vector.is_not(None))

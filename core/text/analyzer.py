@@ -121,16 +121,21 @@ def _word_terms(token: str, language: str) -> tuple[str, ...]:
     token = token.replace(",", "")
     pieces = _PIECE.findall(token) + _DOTTED_NUMBER.findall(token) + _PART.findall(token)
     forms = [_JOINER.sub("", token), *(piece for piece in pieces if len(piece) > 1 or piece.isdigit())]
-    return tuple(dict.fromkeys(_stem(_fold(form), language) for form in forms))
+    return tuple(
+        dict.fromkeys([form if form.isascii() and form.isdigit() else _stem(form, language) for form in forms])
+    )
 
 
 def _fold(word: str) -> str:
+    if word.isascii():
+        return word.lower()
     bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold())))
     return plain_latin(bare).lower()
 
 
+@lru_cache(maxsize=50_000)
 def _stem(word: str, language: str) -> str:
-    stemmer = _stemmer(language)
+    stemmer, word = _stemmer(language), _fold(word)
     if stemmer is None or not word.isalpha():
         return word
     with _stemming:

@@ -85,7 +85,10 @@ class _Walk:
             self.listing.skipped.append((path, UNSUPPORTED))
         else:
             # A file that has just been written could change again within the same tick of its clock.
-            settled = abs(time.time() - status.st_ctime) > _CLOCK_TICK_SECONDS
+            # On Windows, st_ctime is the time of its creation.
+            settled = all(
+                abs(time.time() - moment) > _CLOCK_TICK_SECONDS for moment in (status.st_ctime, status.st_mtime)
+            )
             stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if settled else ""
             self.listing.files.append(File(path, status.st_mtime, stamp))
 

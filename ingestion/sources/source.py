@@ -35,13 +35,17 @@ class Content:
         return self.sha256 or (hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else file_digest(data))
 
 
+def as_it_is(document: Document, has_text: bool) -> AbstractContextManager[Document | None]:
+    return nullcontext(document)
+
+
 @dataclass(frozen=True)
 class Candidate:
     document: Document  # as it would be stored, without what parsing tells
     stored: Document | None
     fetch: Callable[[], Content | None]  # None if the source says that the stored version stands
     # Held while the outcome is stored. It is told whether there is text, and gives the document to store, or none.
-    storing: Callable[[Document, bool], AbstractContextManager[Document | None]] = lambda each, _: nullcontext(each)
+    storing: Callable[[Document, bool], AbstractContextManager[Document | None]] = as_it_is
 
 
 @dataclass

@@ -1,16 +1,18 @@
 """Fetching, converting and running the built-in model, with a small one in its place."""
 
 import hashlib
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import psutil
 import pytest
 
 from core.background import silent, until
 from core.errors import ModelError
-from core.models import built_in
+from core.models import built_in, language_model
 from core.models.built_in import BuiltIn
 from core.models.download import RemoteFile, download
 from core.models.language_model import Lane
@@ -49,7 +51,7 @@ def test_the_converted_model_agrees_with_its_original(small, source):
     expected = AutoModelForCausalLM.from_pretrained(source)(torch.tensor([prompt])).logits[0, -1].detach().numpy()
     with small.turn() as model:
         assert model._prompt(said("The pump is blue.")) == prompt
-        assert np.corrcoef(model._cache(Lane.READ, 0).logits(prompt), expected)[0, 1] > 0.95
+        assert np.corrcoef(model._cache(Lane.READ, 0).logits(prompt)[0], expected)[0, 1] > 0.95
 
 
 def test_a_reply_does_not_depend_on_what_is_cached(small):
@@ -58,6 +60,22 @@ def test_a_reply_does_not_depend_on_what_is_cached(small):
         for other in ("The pump is red.", "The pump is blue. " * 20, ""):
             model.agreement(said(other))
             assert "".join(model.stream(said("The pump is blue. " * 9), 12)) == first
+
+
+def test_guessed_tokens_change_no_reply(small, monkeypatch):
+    guesses, guess = [], language_model._guess
+    with small.turn() as model:
+        monkeypatch.setattr(language_model, "_guess", lambda tokens: guesses.append(guess(tokens)) or guesses[-1])
+        guessing = list(model.stream(said("The pump is blue. " * 9), 40))
+        monkeypatch.setattr(language_model, "_guess", lambda tokens: [])
+        assert list(model.stream(said("The pump is blue. " * 9), 40)) == guessing
+    assert len(guesses) < len(guessing)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists what a process has mapped")
+def test_weights_are_mapped_from_the_file_so_that_processes_share_them(small):
+    file = small.fetch() / "packed.onnx.data"
+    assert sum(each.size for each in psutil.Process().memory_maps() if each.path == str(file)) > file.stat().st_size / 2
 
 
 def test_a_document_cannot_write_control_tokens(small):
@@ -109,11 +127,11 @@ def test_stop_ends_the_reading_of_a_long_prompt(small, monkeypatch):
 
     with small.turn() as model:
         cache = model._cache(Lane.READ, 0)
-        cache._tokens = Stopping(cache._tokens)
+        cache.tokens = Stopping(cache.tokens)
     assert list(until(stop, read())) == []
     ended.set()
     with small.turn():
-        assert 0 < len(cache._tokens) < 100
+        assert 0 < len(cache.tokens) < 100
 
 
 @pytest.mark.parametrize(("lack", "cause"), [("memory", "GB of memory"), ("disk", "MB free")])
