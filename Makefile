@@ -23,14 +23,10 @@ docs: .venv/.installed-dev
 constraints:
 	$(BIN)/pip list --format=freeze --exclude quoth --exclude pip | sed 's/+.*//' > constraints.txt
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -c constraints.txt -e .
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) install.py
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+.venv/.installed-dev: pyproject.toml constraints.txt
+	$(PYTHON) install.py dev
 	touch $@ .venv/.installed
-
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Quoth needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv

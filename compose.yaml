@@ -17,6 +17,12 @@ services:
       QUOTH_CATALOG__UPLOADS: /uploads
       QUOTH_QDRANT__URL: http://qdrant:6333
       QUOTH_QDRANT__API_KEY: ${QDRANT_API_KEY:?set it in .env}
+      # Optional. An LLM on this host is at http://host.docker.internal:PORT/v1.
+      QUOTH_LLM__MODEL: ${QUOTH_LLM__MODEL:-}
+      QUOTH_LLM__BASE_URL: ${QUOTH_LLM__BASE_URL:-}
+      QUOTH_LLM__API_KEY: ${QUOTH_LLM__API_KEY:-}
+    extra_hosts:
+      - host.docker.internal:host-gateway
     ports:
       - 127.0.0.1:8501:8501 # for a TLS proxy on this host
     volumes:

@@ -1,7 +1,7 @@
 """Offers one collection to an MCP client. No tool changes anything."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -10,9 +10,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from core.background import in_background
 from quoth import Filters, Quoth, QuothError, listing
 
 _PART = 20_000  # characters that one call reads; clients cut off longer results
+_PATIENCE_SECONDS = 25  # clients give up on a call after 30 or 60
 _READS_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 Sources = Annotated[list[str] | None, Field(description="Only sources that match one of these, such as `specs/*`.")]
@@ -27,17 +29,30 @@ def build(quoth: Quoth) -> MCPServer[None]:
         log_level="WARNING",
     )
 
+    def prepare() -> None:
+        with suppress(QuothError):  # the call that needs what is lacking will tell
+            quoth.prepare()
+
+    preparing = in_background(prepare)
+
+    def require_models() -> None:
+        preparing.join(_PATIENCE_SECONDS)
+        if preparing.is_alive():
+            raise ToolError("Quoth is fetching its models, which happens once. Try again in a minute.")
+
     @server.tool(annotations=_READS_ONLY)
     def search(
         query: str, k: Annotated[int, Field(ge=1, le=50, description="Hits to return.")] = 5, sources: Sources = None
     ) -> dict[str, Any]:
         """Find the passages of the user's documents that match a query, by keyword and by meaning, best first."""
+        require_models()
         with _told_to_the_client():
             return quoth.search(query, Filters(sources or ()), k=k).to_json()
 
     @server.tool(annotations=_READS_ONLY)
     def ask(question: str, sources: Sources = None) -> dict[str, Any]:
         """Answer a question that stands alone from the user's documents, with quotes and a verdict on each sentence."""
+        require_models()
         with _told_to_the_client():
             quoth.prepare_writer(wait=False)  # a client would not wait for a download, and many only search
             return quoth.ask(question, Filters(sources or ())).to_json()

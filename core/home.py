@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 
 from core.models.roles import Models
 from core.models.store import ModelStore
+from core.priority import Priority
 from core.settings import CatalogSettings, QdrantSettings, Settings
 from core.storage import uploads
 from core.storage.catalog.database import Catalog
@@ -22,6 +23,7 @@ class Home:
         self.collections = Collections(self.catalog, self.indexes)
         self.tokens = Tokens(self.catalog)
         self.models = Models(settings, store or ModelStore(settings.cache, settings.models.runtime))
+        self.priority = Priority(settings.home)
         self._scratch: Home | None = None
 
     def scratch(self) -> "Home":

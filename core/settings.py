@@ -8,6 +8,8 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 from pydantic_settings import NoDecode
 
+from core import default_models
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Mode = Literal["hybrid", "keyword", "dense"]
 Fusion = Literal["rrf", "relative"]
@@ -64,15 +66,15 @@ class ModelSettings(Section):
         None, description="Scores a question against a passage. With none, it is chosen by language."
     )
     selector: str = Field(
-        "cross-encoder/qnli-electra-base", description="Tells whether an English sentence answers, for quoted answers."
+        default_models.SELECTOR, description="Tells whether an English sentence answers, for quoted answers."
     )
     writer: str = Field(
-        "ibm-granite/granite-3.3-2b-instruct",
+        default_models.WRITER,
         description="The built-in language model: a Hugging Face name or a folder, with safetensors weights.",
     )
-    checker: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="Checks an LLM's sentences by entailment.")
+    checker: str = Field(default_models.CHECKER, description="Checks an LLM's sentences by entailment.")
     runtime: Runtime = Field(
-        "auto", description="`onnx`, `torch`, or `auto`: torch where there is a GPU and onnx elsewhere."
+        "auto", description="`onnx`, `torch`, or `auto`: torch where there is an NVIDIA GPU and onnx elsewhere."
     )
 
 
@@ -161,6 +163,9 @@ class LLMSettings(Section):
 
 class ServerSettings(Section):
     max_requests: int = Field(64, ge=1, description="API requests in progress at once. More get a 429.")
+    max_questions: int = Field(
+        4, ge=1, description="API questions that may hold or wait for the built-in model. More get a 429."
+    )
 
 
 class QdrantSettings(Section):

@@ -1,5 +1,6 @@
 """The machine: its cores, its memory, its disk and child processes."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -20,6 +21,12 @@ _CONTROL_GROUP = Path("/sys/fs/cgroup")
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def release_memory() -> None:
+    """glibc keeps what the models' threads have freed, hundreds of megabytes, until it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from core.config import load_settings
 from core.documents import Parsed
 from core.errors import QuothError, UnreadableError, UsageError, cannot_open, first_line
 from core.models.network import Floats, Input, Model, Task
@@ -27,6 +28,7 @@ except ImportError:
     raise QuothError("--ray needs Ray. Install Quoth with its `ray` extra.") from None
 
 _TEXTS_A_TASK = 8
+_GPU_SHARE = 0.25
 _RETRIES = 3  # of a task whose worker or machine is lost
 
 
@@ -110,7 +112,10 @@ def _run(work: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
 
 @cache
 def _task(work: Callable[..., Any]) -> Any:
-    return ray.remote(num_cpus=1, max_retries=_RETRIES)(work)
+    """Ray shows a task only the GPU of which it has a share. With no share, each would take the first."""
+    resources: dict[str, float] = ray.cluster_resources()
+    share = _GPU_SHARE if work is _embed and resources.get("GPU") else 0
+    return ray.remote(num_cpus=1, num_gpus=share, max_retries=_RETRIES, max_calls=0)(work)
 
 
 def _parse(settings: IngestSettings, name: str, data: bytes) -> Parsed:
@@ -129,4 +134,4 @@ def _own_parser(settings: IngestSettings) -> Parsers:
 
 @cache
 def _own_models(runtime: Runtime) -> ModelStore:
-    return ModelStore(Settings().cache, runtime)
+    return ModelStore(load_settings().cache, runtime)

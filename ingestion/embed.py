@@ -4,11 +4,13 @@ import logging
 from contextlib import suppress
 
 from core.background import Progress
+from core.errors import ModelError
 from core.home import Home
 from core.storage.collections import Collection
 from core.storage.documents import Document
 from core.storage.generations import Generation, RetiredError
 from core.system import require_space
+from core.text.language import ENGLISH
 from ingestion.recipes import make_chunks, needs_multilingual_encoder, wanted_recipe, warn_of_unused_settings
 
 _APPLY_EVERY = 500  # vectors; applying takes the index from a chat, and a search applies this many in a moment
@@ -23,9 +25,18 @@ def embed_collection(home: Home, name: str, progress: Progress) -> int:
             collection = home.collections.get(name)
             if needs_multilingual_encoder(home.settings, collection):
                 log.info("Much of '%s' is not in English, so it gets a multilingual encoder.", name)
-                return reindex(home, collection, progress) + embed_collection(home, name, progress)
+                try:
+                    wanted_recipe(home, collection)
+                except ModelError as error:
+                    log.warning("%s Until a later job gets it, the English encoder is used.", error)
+                else:
+                    return reindex(home, collection, progress) + embed_collection(home, name, progress)
             warn_of_unused_settings(home.settings, collection)
-            return embed_pending(home, collection.generation, progress)
+            embedded = embed_pending(home, collection.generation, progress)
+            for language in set(collection.languages) - {ENGLISH} if embedded else ():
+                with suppress(ModelError):  # now, and not in the middle of a question
+                    home.models.reranker(language)
+            return embedded
 
 
 def embed_pending(home: Home, generation: Generation, progress: Progress) -> int:
@@ -34,6 +45,7 @@ def embed_pending(home: Home, generation: Generation, progress: Progress) -> int
     encoder = home.models.encoder(*generation.recipe.model)
     done = embedded = applied = 0
     while True:
+        home.priority.wait_for_questions()
         # Jobs take turns, so that two never embed the same chunks.
         with home.catalog.exclusive(f"embedding-{generation.id}"):
             left, texts = generation.count(only_pending=True), generation.pending(min(16 * encoder.at_once, 1024))

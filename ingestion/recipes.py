@@ -3,10 +3,11 @@
 import logging
 from pathlib import Path
 
+from core import default_models
 from core.chunks import Chunk
 from core.documents import Block
 from core.home import Home
-from core.models import defaults, hub, served
+from core.models import hub, served
 from core.models.roles import Models
 from core.settings import Settings
 from core.storage.collections import Collection
@@ -25,16 +26,20 @@ def wanted_encoder(settings: Settings, collection: Collection | None) -> str:
     if name := settings.models.encoder:
         return str(Path(name).expanduser().resolve()) if hub.is_folder(name) else name
     if collection is None:
-        return defaults.ENCODER
+        return default_models.ENCODER
     sizes = collection.documents.characters_by_language()
     foreign = sum(size for language, size in sizes.items() if language != ENGLISH)
-    return defaults.MULTILINGUAL_ENCODER if foreign > _FOREIGN_SHARE * sum(sizes.values()) else defaults.ENCODER
+    return (
+        default_models.MULTILINGUAL_ENCODER
+        if foreign > _FOREIGN_SHARE * sum(sizes.values())
+        else default_models.ENCODER
+    )
 
 
 def needs_multilingual_encoder(settings: Settings, collection: Collection) -> bool:
     """The one change of encoder that nobody has to ask for. It is never undone unasked."""
-    unchosen = not settings.models.encoder and collection.generation.recipe.encoder == defaults.ENCODER
-    return unchosen and wanted_encoder(settings, collection) == defaults.MULTILINGUAL_ENCODER
+    unchosen = not settings.models.encoder and collection.generation.recipe.encoder == default_models.ENCODER
+    return unchosen and wanted_encoder(settings, collection) == default_models.MULTILINGUAL_ENCODER
 
 
 def warn_of_unused_settings(settings: Settings, collection: Collection) -> None:

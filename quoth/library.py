@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -12,13 +12,14 @@ from answering.answer import Answer
 from answering.ask import answers
 from answering.plan import Turn
 from answering.scope import SearchScope
-from core.background import Progress, in_background, silent, until
+from core.background import Progress, silent, until
 from core.config import SectionT, collection_name, load_settings, override
-from core.errors import QuothError
+from core.errors import ModelError
 from core.home import Home
 from core.settings import AnswerSettings, IngestSettings, SearchSettings, Settings
 from core.storage.collections import Collection, CollectionStatus
 from core.storage.documents import Document
+from core.system import release_memory
 from core.text.language import ENGLISH
 from ingestion.embed import reindex
 from ingestion.job import Job
@@ -120,7 +121,9 @@ class Quoth:
     def _answers(self, question: str, filters: Filters, history: Sequence[Turn], options: Any) -> Iterator[Answer]:
         question, scope = clean_question(question), self.scope(filters, **options)
         tuned = _tuned(scope.collection, "answer", self.settings.answer)
-        yield from answers(scope, self.settings.model_copy(update={"answer": tuned}), question, history)
+        with self.home.priority.question() if self.settings.writes_built_in else nullcontext():
+            yield from answers(scope, self.settings.model_copy(update={"answer": tuned}), question, history)
+        release_memory()
 
     def scope(self, filters: Filters = _EVERYTHING, **options: Any) -> SearchScope:
         collection = self.resolve()
@@ -162,20 +165,16 @@ class Quoth:
         return reindex(self.home, self.resolve(), progress)
 
     def prepare(self) -> None:
-        """Fetches, exports and loads the small models now, so that the first question does not wait."""
+        """Fetches and exports the small models now, so that no question waits for a download."""
         found, models = self.home.collections.find(self.name), self.home.models
         recipe = found.generation.recipe if found else wanted_recipe(self.home, None)
         models.encoder(*recipe.model).embed_query("")
         for language in {ENGLISH, *(found.languages if found else ())}:
             models.reranker(language).score("", [""])
-        if not self.settings.llm.model or self.settings.answer.writer == "quote":
-            models.selector(ENGLISH).score("", [""])
-        if self.settings.answer.writer == "auto":
-            in_background(self._prepare_checker)  # quoting does not wait for it
-
-    def _prepare_checker(self) -> None:
-        with suppress(QuothError):  # the first sentence to be checked will tell
-            self.home.models.entailment().infer([("", "")])
+        with suppress(ModelError):  # many questions do without these two, and one that needs them will tell
+            models.selector(ENGLISH)
+            if self.settings.answer.writer == "auto":
+                models.entailment()
 
     def prepare_writer(self, progress: Progress = silent, *, wait: bool = True) -> None:
         """Fetches the built-in model, if it writes or checks. Without `wait`, questions do without it meanwhile."""

@@ -32,7 +32,7 @@ def build(served: Served, registry: CollectorRegistry) -> FastAPI:
         telemetry={"auto_configure": False},
     )
     settings = served.quoth.settings
-    api.state.served, api.state.registry, api.state.threads = served, registry, Threads(settings.server.max_requests)
+    api.state.served, api.state.registry, api.state.threads = served, registry, Threads(settings.server)
     api.add_middleware(Limits, settings)
     for routes in (questions, documents, chat, service):
         api.include_router(routes.router)

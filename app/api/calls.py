@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import BoundedSemaphore
 from typing import Annotated
 
 from anyio import CapacityLimiter
@@ -11,6 +12,7 @@ from fastapi.security import HTTPBearer
 
 from app.api.bodies import COLLECTION
 from app.server.shared import Served
+from core.settings import ServerSettings
 from core.storage.collections import CollectionStatus
 from core.storage.tokens import Grant, Role
 from core.system import cores
@@ -20,9 +22,10 @@ from quoth import Quoth, QuothError, UsageError
 class Threads:
     """Kinds of work that must not wait for one another."""
 
-    def __init__(self, requests: int) -> None:
+    def __init__(self, limits: ServerSettings) -> None:
         self.searches = CapacityLimiter(2 * cores())  # more would only fight for the GIL, and take memory
-        self.answers = CapacityLimiter(requests)  # these mostly wait for an LLM
+        self.answers = CapacityLimiter(limits.max_requests)  # these mostly wait for an LLM
+        self.questions = BoundedSemaphore(limits.max_questions)  # places in the built-in model's queue
         self.uploads = CapacityLimiter(1)  # each holds its file in memory
 
 

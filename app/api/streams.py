@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -26,10 +26,24 @@ def answers(
 ) -> Generator[Answer, None, None]:
     """Ends at once when the server stops, which would otherwise wait for a silent LLM."""
     stopping = caller.served.stopping
-    with unless_empty(quoth):
+    with _place_in_queue(caller, quoth), unless_empty(quoth):
         yield from quoth.stream(question, filters, history, stop=stopping)
     if stopping.is_set():
         raise HTTPException(503, "Quoth is stopping. Ask again when it is back.")
+
+
+@contextmanager
+def _place_in_queue(caller: Caller, quoth: Quoth) -> Iterator[None]:
+    """The built-in model takes one question at a time, so a long queue would be minutes of waiting."""
+    is_queued = quoth.settings.writes_built_in and not quoth.home.models.built_in().absence
+    if is_queued and not caller.threads.questions.acquire(blocking=False):
+        busy = "The built-in model has as many questions waiting as server.max_questions allows. Try again shortly."
+        raise HTTPException(429, busy, {"Retry-After": "10"})
+    try:
+        yield
+    finally:
+        if is_queued:
+            caller.threads.questions.release()
 
 
 async def collect(request: Request, items: Generator[T, None, None], threads: CapacityLimiter) -> AsyncIterator[T]:

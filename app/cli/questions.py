@@ -1,5 +1,6 @@
 """Commands that search and ask."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -19,6 +20,7 @@ from app.cli.options import (
     make_filters,
     open_quoth,
 )
+from core.errors import QuothError
 
 
 def search(
@@ -79,6 +81,8 @@ def ask(
         with terminal.progress_bars() as progress:
             clean_question(question)  # a slip is told before any download
             quoth.resolve()
+            with suppress(QuothError):  # the question will tell, if it needs what is lacking
+                quoth.prepare()
             quoth.prepare_writer(progress)
         if as_json:
             answer = quoth.ask(question, filters, history)

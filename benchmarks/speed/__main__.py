@@ -18,7 +18,8 @@ from benchmarks.speed.corpora import FOLDER, Corpora
 from benchmarks.speed.growth import growth
 from benchmarks.speed.systems import SYSTEMS, cold_seconds, fill_once, index_of, install_peers, trial
 from benchmarks.speed.trial import read_rows
-from core.models import defaults, hub
+from core import default_models
+from core.models import hub
 from core.settings import Settings
 from core.text.language import ENGLISH
 from ingestion.job import StoppedError
@@ -126,7 +127,7 @@ def dense_recall(quoth: Quoth, query: str) -> float:
 def rerank(corpora: Corpora) -> None:
     from sentence_transformers import CrossEncoder
 
-    theirs = CrossEncoder(str(hub.locate(defaults.RERANKER)[0]), device="cpu")
+    theirs = CrossEncoder(str(hub.locate(default_models.RERANKER)[0]), device="cpu")
     ours = corpora.indexed.home.models.reranker(ENGLISH)
     times = []
     for query in list(corpora.queries.values())[:31]:

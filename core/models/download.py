@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from core.background import Progress
+from core.default_models import REVISIONS
 from core.errors import ModelError
 
 _SUFFIXES = (".json", ".jinja", ".txt", ".model", ".safetensors")
@@ -25,10 +26,10 @@ class RemoteFile:
 
 
 def list_files(name: str) -> tuple[str, list[RemoteFile]]:
-    """The latest revision, and those of its files that a conversion reads."""
+    """The pinned or else the latest revision, and those of its files that a conversion reads."""
     import huggingface_hub as hub
 
-    model = hub.model_info(name, timeout=_PATIENCE_SECONDS)
+    model = hub.model_info(name, revision=REVISIONS.get(name), timeout=_PATIENCE_SECONDS)
     files = []
     for file in (each.rfilename for each in model.siblings or ()):
         if file.endswith(_SUFFIXES) and Path(file).name == file:

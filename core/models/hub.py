@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from core.errors import ModelError, first_line
@@ -26,29 +27,41 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
         if revision not in (None, found):
             raise ModelError(f"The model in {name} has changed since the collection was built. Run `quoth reindex`.")
         return folder, found
-    try:
+    with _explained(name):
         folder = _snapshot(name, revision, _WANTED)
         if not any(folder.rglob("*.safetensors")):
             folder = _snapshot(name, revision, _WANTED + _OLDER_WEIGHTS)
+    return folder, folder.name
+
+
+def mend(name: str, revision: str) -> bool:
+    """Downloads what is damaged or missing in Hugging Face's cache, and says whether that mended anything."""
+    from huggingface_hub import snapshot_download
+
+    if is_folder(name):
+        return False
+    folder = locate(name, revision)[0]
+    for path in [path for path in folder.rglob("*") if path.is_symlink() and not _is_whole(path)]:
+        log.warning("The downloaded %s of %s is damaged, so it is fetched again.", path.name, name)
+        path.resolve().unlink(missing_ok=True)
+        path.unlink()
+    held = set(folder.rglob("*"))
+    with _explained(name):
+        snapshot_download(name, revision=revision, allow_patterns=_WANTED)
+        if not any(folder.rglob("*.safetensors")):
+            snapshot_download(name, revision=revision, allow_patterns=_OLDER_WEIGHTS)
+    return any(not path.is_symlink() or _is_whole(path) for path in set(folder.rglob("*")) - held)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the hub's client raises a dozen unrelated types
         raise ModelError(
             f"Cannot download the model {name}: {first_line(error)}. "
             "Check its name and the network, or name a folder that holds it."
         ) from error
-    return folder, folder.name
-
-
-def mend(name: str, revision: str) -> bool:
-    """Downloads again what is damaged in Hugging Face's cache, and says whether that mended anything."""
-    if is_folder(name):
-        return False
-    damaged = [path for path in locate(name, revision)[0].rglob("*") if path.is_symlink() and not _is_whole(path)]
-    for path in damaged:
-        log.warning("The downloaded %s of %s is damaged, so it is fetched again.", path.name, name)
-        path.resolve().unlink(missing_ok=True)
-        path.unlink()
-    locate(name, revision)
-    return any(map(_is_whole, damaged))
 
 
 def _is_whole(link: Path) -> bool:

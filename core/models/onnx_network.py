@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from core.models.network import Floats, Input, Traits
-from core.system import cores
+from core.system import cores, release_memory
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
@@ -55,6 +55,7 @@ class OnnxNetwork:
                     False  # each keeps the longest text's memory
                 )
                 self._session = onnxruntime.InferenceSession(self._path, options, ["CPUExecutionProvider"])
+                release_memory()
 
 
 def feed(encoding: Encoding, names: list[str]) -> dict[str, Any]:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
+from core import default_models
 from core.endpoints import client_options, host, lack, refusal, without_key
 from core.errors import ModelError, first_line
-from core.models import defaults, hub
+from core.models import hub
 from core.models.network import Floats, Input, Model, Traits
 from core.settings import EmbeddingSettings
 from core.system import batches
@@ -80,7 +81,7 @@ class _ServedNetwork:
         self.probe = self.run([_PROBE])[0]
         self.traits = Traits(_LONGEST, [], len(self.probe), query_prefix, document_prefix)
         # The server's own is unknown, so chunks are sized with the default encoder's.
-        self.tokenizer = Tokenizer.from_file(str(hub.locate(defaults.ENCODER)[0] / "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(str(hub.locate(default_models.ENCODER)[0] / "tokenizer.json"))
         self.tokenizer.no_padding()
 
     def run(self, inputs: Sequence[Input], prompt: str = "") -> list[Floats]:

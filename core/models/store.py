@@ -2,7 +2,6 @@
 
 import json
 import logging
-import platform
 import shutil
 import threading
 from pathlib import Path
@@ -11,6 +10,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from core import checksums
+from core.default_models import REVISIONS
 from core.errors import ModelError, first_line
 from core.models import hub
 from core.models.built_in import BuiltIn
@@ -36,10 +36,10 @@ class ModelStore:
         self._locks = {task: threading.Lock() for task in Task}
 
     def load(self, task: Task, name: str, revision: str | None = None) -> Model:
-        """With no `revision`, the one that is already on this machine, or else the hub's latest."""
+        """With no `revision`: the pinned one, or the one that is already on this machine, or else the hub's latest."""
         with self._locks[task]:
             if (task, name, revision) not in self._loaded:
-                found = self._revision(task, name, revision)
+                found = self._revision(task, name, revision or (None if hub.is_folder(name) else REVISIONS.get(name)))
                 if (task, name, found) not in self._loaded:
                     self._loaded[task, name, found] = Model(name, found, self._network(task, name, found))
                 self._loaded[task, name, revision] = self._loaded[task, name, found]
@@ -56,7 +56,7 @@ class ModelStore:
         return hub.locate(name, revision)[1]
 
     def _network(self, task: Task, name: str, revision: str) -> Network:
-        if self._runtime == "onnx" or (self._runtime == "auto" and not has_gpu()):
+        if self._runtime == "onnx" or (self._runtime == "auto" and not has_cuda()):
             folder = self._folder(task, name) / revision
             if not checksums.is_whole(folder):
                 _export(task, name, revision, folder)
@@ -82,13 +82,16 @@ def _folder_name(name: str) -> str:
     return quote(name.replace("/", "--"), safe="")[-120:]
 
 
-def has_gpu() -> bool:
-    """Asks torch, whose import takes seconds, only on machines that may have one."""
-    if not shutil.which("nvidia-smi") and (platform.system(), platform.machine()) != ("Darwin", "arm64"):
+def has_cuda() -> bool:
+    """Asks torch, whose import takes seconds, only on machines that may have it.
+
+    Apple's GPU is not taken unasked: ingestion and search run side by side, and two threads on it crash torch.
+    """
+    if not shutil.which("nvidia-smi"):
         return False
     import torch
 
-    return bool(torch.cuda.is_available() or torch.backends.mps.is_available())
+    return bool(torch.cuda.is_available())
 
 
 def _export(task: Task, name: str, revision: str, folder: Path) -> None:

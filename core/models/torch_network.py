@@ -16,6 +16,7 @@ from core.models.network import Floats, Input, Task, Traits
 
 _LONGEST_ENCODED = 8192
 _LONGEST_PAIR = 512
+_ON_MPS = threading.Lock()  # one for all models, since two threads on Apple's GPU crash torch
 
 
 class TorchNetwork:
@@ -23,8 +24,9 @@ class TorchNetwork:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.task = task
-        self._running = threading.Lock()  # transformers' tokenizers change their own settings in each call
         device = device or get_device_name()
+        # transformers' tokenizers change their own settings in each call.
+        self._running = _ON_MPS if device == "mps" else threading.Lock()
         model_options["dtype"] = torch.float32  # weights stored as bfloat16 run six times slower on a CPU
         described: dict[str, Any] = {}
         if task is Task.ENCODE:

@@ -1,12 +1,19 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from functools import partial
 
 import pytest
+from starlette.testclient import TestClient
 
+from app.serve import assemble
+from app.server.shared import serve_from
 from app.web.transcript import as_markdown
 from quoth import Turn, Writer
 from quoth.conversations import Conversations
 from tests.support.commands import run, run_json
-from tests.support.files import write
+from tests.support.files import found, write
+from tests.support.stores import add, wait_until
 
 QUESTION = "How long is the warranty on the X500?"
 FACT = "The X300 and X500 are covered for two years from the invoice date."
@@ -110,3 +117,35 @@ def test_without_a_network_quoth_quotes_and_says_why(examples, monkeypatch):
     assert (answer["writer"], answer["answer"][: len(FACT)]) == (Writer.QUOTE, FACT)
     assert "nobody/never-fetched cannot be downloaded" in answer["notices"][0]
     assert run("ask", QUESTION, "--quote").stderr == "Quoted from your documents.\n"
+
+
+def test_embedding_waits_for_a_question(scripted, open_quoth):
+    quoth = open_quoth()
+    add(quoth, a="The pump is blue.")
+    scripted.may_write.clear()
+    with ThreadPoolExecutor() as threads:
+        asking = threads.submit(quoth.ask, "What colour is the pump?")
+        wait_until(lambda: scripted.prompts)
+        adding = threads.submit(add, open_quoth(), b="The valve is red.")
+        wait_until(lambda: found(quoth, "valve"))
+        assert not wait([adding], timeout=1).done
+        scripted.may_write.set()
+        asking.result(), adding.result()
+    assert quoth.status()[0].dense_pending == 0
+
+
+def test_the_api_refuses_a_question_that_would_wait_long(scripted, open_quoth, home):
+    quoth = open_quoth(server={"max_questions": 1})
+    add(quoth, a="The pump is blue.")
+    served = serve_from(quoth, home / "quoth.toml")
+    site = TestClient(assemble(served, None, exposed=False), base_url="http://localhost")
+    ask = partial(site.post, "/api/ask", json={"question": "What colour is the pump?"})
+    scripted.may_write.clear()
+    with closing(served.indexer), ThreadPoolExecutor() as threads:
+        first = threads.submit(ask)
+        wait_until(lambda: scripted.prompts)
+        refused = ask()
+        assert (refused.status_code, refused.headers["retry-after"]) == (429, "10")
+        assert site.post("/api/search", json={"query": "pump"}).status_code == 200
+        scripted.may_write.set()
+        assert [first.result().status_code, ask().status_code] == [200, 200]

@@ -1,10 +1,15 @@
 import json
+import os
 import shutil
+import sys
+from subprocess import check_output
 
 import numpy as np
 import pytest
 
-from core.models import defaults, hub
+from core import default_models
+from core.errors import ModelError
+from core.models import hub
 from core.models.network import Task
 from core.models.onnx_network import OnnxNetwork
 from core.models.store import ModelStore
@@ -21,7 +26,7 @@ PAIRS = [
 
 @pytest.mark.parametrize(
     ("task", "name"),
-    [(Task.ENCODE, defaults.ENCODER), (Task.CLASSIFY, defaults.RERANKER)],
+    [(Task.ENCODE, default_models.ENCODER), (Task.CLASSIFY, default_models.RERANKER)],
 )
 def test_default_models_are_exported_and_agree_with_torch(models, task, name):
     from core.models.export import agreement
@@ -35,7 +40,7 @@ def test_default_models_are_exported_and_agree_with_torch(models, task, name):
 
 
 def test_a_vector_does_not_depend_on_its_batch(models):
-    network = models.load(Task.ENCODE, defaults.ENCODER).network
+    network = models.load(Task.ENCODE, default_models.ENCODER).network
     assert np.array_equal(network.run(["one text"])[0], network.run(["one text", "another, longer text"])[0])
 
 
@@ -94,5 +99,35 @@ def test_a_damaged_export_is_made_again(tmp_path, caplog):
 
 
 def test_a_long_question_is_cut_before_it_is_embedded(quoth):
-    encoder = quoth.home.models.encoder(defaults.ENCODER)
+    encoder = quoth.home.models.encoder(default_models.ENCODER)
     assert np.array_equal(encoder.embed_query("1-" * 4990), encoder.embed_query("1-" * 600))
+
+
+def test_a_partial_download_is_completed(tmp_path):
+    script = """
+from pathlib import Path
+from huggingface_hub import hf_hub_download
+from core import default_models as names
+from core.models import hub
+name, revision = names.RERANKER, names.REVISIONS[names.RERANKER]
+for file in ("config.json", "model.safetensors"):
+    folder = Path(hf_hub_download(name, file, revision=revision)).parent
+print(hub.mend(name, revision), (folder / "tokenizer.json").exists())
+print(hub.mend(name, revision))
+"""
+    printed = check_output([sys.executable, "-c", script], env=os.environ | {"HF_HUB_CACHE": str(tmp_path)}, text=True)
+    assert printed.split() == ["True", "True", "False"]
+
+
+def test_a_german_file_does_not_stop_english_ingestion_without_a_network(quoth, docs, models, monkeypatch, caplog):
+    def offline(task, name, revision=None):
+        if name in (default_models.MULTILINGUAL_ENCODER, default_models.MULTILINGUAL_RERANKER):
+            raise ModelError(f"Cannot download the model {name}.")
+        return load(task, name, revision)
+
+    load = models.load
+    monkeypatch.setattr(models, "load", offline)
+    german = "Die Pumpe wird jeden Monat gereinigt, und der Filter wird dabei immer gewechselt."
+    assert quoth.ingest(write(docs, {"a.txt": "The valve is red.", "b.txt": german})).embedded == 2
+    assert quoth.search("Wann wird die Pumpe gereinigt?").hits[0].passage.source == "docs/b.txt"
+    assert "the English encoder is used" in caplog.text

@@ -2,16 +2,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core import default_models
 from core.chunks import document_text
 from core.documents import Block, Kind, Place
-from core.models import defaults
 from core.models.network import Task
 from ingestion.chunker import chunk_document
 
 
 @pytest.fixture(scope="module")
 def tokenizer(models):
-    return models.load(Task.ENCODE, defaults.ENCODER).measure
+    return models.load(Task.ENCODE, default_models.ENCODER).measure
 
 
 def heading(text, level):

@@ -92,7 +92,7 @@ def _tidy(catalog: Catalog, server: Server) -> None:
         if name in own and aliases.get(alias) != name
     ]
     if swaps:  # making an alias that exists moves it, in one step
-        server.call(lambda client: client.update_collection_aliases(swaps))
+        server.call(lambda client: client.update_collection_aliases(swaps, timeout=server.settings.timeout))
     for name in own - live:
         ServerShard(server, name).drop()
 

@@ -23,6 +23,7 @@ class ServerShard:
     def __init__(self, server: Server, name: str) -> None:
         self._server = server
         self.name = name
+        self._timeout = server.settings.timeout  # the server has a limit of its own for each call that names none
 
     def create(self, dimension: int) -> None:
         """Makes the collection, or finishes one that was left half made. It has no cursor yet."""
@@ -46,20 +47,23 @@ class ServerShard:
                     shard_number=settings.shards,
                     replication_factor=settings.replicas,
                     write_consistency_factor=(settings.replicas + 1) // 2,
+                    timeout=self._timeout,
                 )
 
         self._server.call(create_once)
         self._server.update(
-            lambda client: client.create_payload_index(self.name, "document", models.PayloadSchemaType.INTEGER)
+            lambda client: client.create_payload_index(
+                self.name, "document", models.PayloadSchemaType.INTEGER, timeout=self._timeout
+            )
         )
 
     def drop(self) -> None:
-        self._server.call(lambda client: client.delete_collection(self.name))
+        self._server.call(lambda client: client.delete_collection(self.name, timeout=self._timeout))
 
     def cursor(self) -> int | None:
         """The last change that it is known to hold. None until it has been made."""
         try:
-            found = self._server.call(lambda client: client.retrieve(self.name, [_CURSOR]))
+            found = self._server.call(lambda client: client.retrieve(self.name, [_CURSOR], timeout=self._timeout))
         except MissingError:
             return None
         return int(found[0].payload["cursor"]) if found and found[0].payload else None
@@ -75,7 +79,9 @@ class ServerShard:
             self._upsert(batch, models.UpdateMode.UPSERT)
         for ids in batches(deleted, _MOST_POINTS):
             chosen = models.PointIdsList(points=list(ids))
-            self._server.update(partial(QdrantClient.delete, collection_name=self.name, points_selector=chosen))
+            self._server.update(
+                partial(QdrantClient.delete, collection_name=self.name, points_selector=chosen, timeout=self._timeout)
+            )
 
     def keyword(self, query: SparseVector, limit: int, documents: list[int] | None) -> Scores:
         # The running IDF goes stale after deletes; naming a corpus, even the whole one, makes the server count.
@@ -89,10 +95,14 @@ class ServerShard:
 
     def count(self) -> int:
         chunks = models.Filter(must_not=[models.HasIdCondition(has_id=[_CURSOR])])
-        return self._server.call(lambda client: client.count(self.name, chunks, exact=True)).count
+        return self._server.call(
+            lambda client: client.count(self.name, chunks, exact=True, timeout=self._timeout)
+        ).count
 
     def _upsert(self, points: list[models.PointStruct], mode: models.UpdateMode) -> None:
-        self._server.update(lambda client: client.upsert(self.name, points, wait=True, update_mode=mode))
+        self._server.update(
+            lambda client: client.upsert(self.name, points, wait=True, update_mode=mode, timeout=self._timeout)
+        )
 
     def _search(
         self,
@@ -107,7 +117,14 @@ class ServerShard:
             within = models.Filter(must=[models.FieldCondition(key="document", match=models.MatchAny(any=documents))])
         found = self._server.call(
             lambda client: client.query_points(
-                self.name, query, using, query_filter=within, search_params=params, limit=limit, with_payload=False
+                self.name,
+                query,
+                using,
+                query_filter=within,
+                search_params=params,
+                limit=limit,
+                with_payload=False,
+                timeout=self._timeout,
             )
         )
         return {int(point.id): point.score for point in found.points}

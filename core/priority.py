@@ -1,0 +1,28 @@
+"""Lets questions go ahead of embedding, in every process that uses a home."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+_LONGEST_WAIT = 60  # seconds before each batch, so that endless questions do not end all embedding
+
+
+class Priority:
+    """The lock is only a signal: no question waits for it."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "answering.lock"
+        self._answering = FileLock(self._path, timeout=0.01, thread_local=False)
+
+    @contextmanager
+    def question(self) -> Iterator[None]:
+        with ExitStack() as held:
+            with suppress(OSError):  # another process gives the signal
+                held.enter_context(self._answering)
+            yield
+
+    def wait_for_questions(self) -> None:
+        with suppress(OSError), FileLock(self._path, timeout=_LONGEST_WAIT):
+            pass
