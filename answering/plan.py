@@ -8,7 +8,7 @@ import regex
 
 from answering.answer import Answer
 from answering.gather import Evidence, gather
-from answering.references import codes_in, is_lookup
+from answering.references import codes_in, is_about_a_sibling, is_lookup
 from answering.scope import SearchScope
 from core.chunks import Passage
 from core.documents import Kind
@@ -107,6 +107,8 @@ def rewrite_by_search(scope: SearchScope, question: str, alone: Evidence, histor
     needed = _UNRELATED if is_vague else max(alone.relevance - _STAYING, _UNRELATED)
     for turn in reversed(history[-_TURNS_SEARCHED:]):
         for found in gather(scope, turn.whole_question).candidates[:1]:
+            if is_about_a_sibling(question, _subject(found.passage)):  # P11 is asked for, and that turn was about P10
+                continue
             nearby = scope.passages(found.passage.document_id, found.passage)
             subjects.append(_subject(found.passage))
             logits = scope.relevance(question, [(each.chunk.model_text, each.language) for each in nearby])

@@ -3,10 +3,17 @@
 import argparse
 import gzip
 import json
+import os
+import signal
+import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from app.cli import terminal
 from core.settings import Settings
@@ -29,6 +36,28 @@ def arguments(description: str | None, parts: Iterable[str], on_request: Sequenc
 def open_quoth(collection: str = "default") -> Quoth:
     """Opens Quoth with the default settings, whatever the user's own are."""
     return Quoth(Settings(home=CACHE, collection=collection))
+
+
+def environment(home: Path, writer: str) -> dict[str, str]:
+    """Variables for a command that has the default settings, whatever the user's own are."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")}
+    return kept | {"QUOTH_HOME": str(home), "QUOTH_ANSWER__WRITER": writer}
+
+
+@contextmanager
+def serving(home: Path, writer: str) -> Iterator[tuple[str, psutil.Process]]:
+    command = [QUOTH, "serve", "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment(home, writer)) as server:
+        try:
+            yield json.loads(next(iter(server.stdout or ())))["url"], psutil.Process(server.pid)
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+def timed(work: Callable[..., object], *given: Any) -> float:
+    began = time.perf_counter()
+    work(*given)
+    return time.perf_counter() - began
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

@@ -2,18 +2,16 @@
 
 import json
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 
 from answering import declining
-from benchmarks.common import CACHE, arguments, open_quoth, print_header, print_row, read_rows
+from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
 from benchmarks.score_store import open_remembering
 from core.config import override
 from quoth import Answer, Quoth, Turn, Writer
@@ -128,31 +126,9 @@ def fit(quoth: Quoth, data: Path) -> None:
     declining.fitted_weights.cache_clear()
 
 
-def timing(_: Quoth, data: Path) -> None:
-    """Twelve questions of the test split, in a process that has loaded its models and remembers nothing."""
-    print_header("seconds", "to the best passage, median", "to the answer, median", "to the answer, longest")
-    with open_quoth() as opened:
-        for writer, setting in _WRITERS.items():
-            firsts, lasts = [], []
-            for name in COLLECTIONS:
-                quoth = opened.collection(name)
-                quoth.home.settings = override(quoth.settings, {"answer": {"writer": setting}})
-                quoth.ingest(data / "everyday" / name / "docs")
-                quoth.prepare()
-                with quoth.home.models.built_in().turn():
-                    quoth.home.models.entailment().infer([("", "")])
-                for row in read_rows(data / "everyday" / name / "questions.jsonl")[1::14]:
-                    began = time.perf_counter()
-                    moments = [time.perf_counter() - began for _ in quoth.stream(row["question"])]
-                    firsts.append(moments[0])
-                    lasts.append(moments[-1])
-            print_row([writer, *(f"{seconds:.1f}" for seconds in (median(firsts), median(lasts), max(lasts)))])
-
-
 PARTS: dict[str, Callable[[Quoth, Path], None]] = {
     "test": partial(report, "test", partial(everyday, split="test")),
     "examples": partial(report, "examples", examples),
-    "timing": timing,
 }
 ON_REQUEST: dict[str, Callable[[Quoth, Path], None]] = {
     "fit": fit,

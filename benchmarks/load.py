@@ -1,13 +1,10 @@
-"""Many clients search a server on loopback while another process ingests and documents are deleted."""
+"""Many clients search and ask a server on loopback while another process ingests and documents are deleted."""
 
 import argparse
 import json
 import multiprocessing
-import os
 import random
-import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -26,7 +23,7 @@ from typing import Any
 import httpx2
 import psutil
 
-from benchmarks.common import QUOTH, print_header, print_row
+from benchmarks.common import print_header, print_row, serving
 from core.settings import Settings
 from core.storage.tokens import Role
 from quoth import Quoth
@@ -36,6 +33,7 @@ _DOCUMENTS = 500
 # Few enough that the chunks without a vector stay under the share at which a search uses keywords alone.
 _REWRITTEN = 12
 _SAMPLES = 10
+_OUTCOMES = {"answered": 200, "refused": 429}
 _LEAST_SHARE = 0.8
 _MOST_GROWTH = 1.1
 
@@ -48,6 +46,7 @@ class Phase:
     latencies: list[float] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what else happened, to be counted
     megabytes: list[int] = field(default_factory=list)
+    questions: list[tuple[int, float]] = field(default_factory=list)  # the status and seconds of each
 
     @property
     def rate(self) -> float:
@@ -63,11 +62,12 @@ class Load:
         self._latest = 0  # the number of the upload that is to be deleted next
         self._deleted: dict[str, float] = {}  # when each deletion was confirmed
 
-    def run(self, clients: int, seconds: float) -> Phase:
+    def run(self, clients: int, seconds: float, askers: int = 0) -> Phase:
         phase, stop = Phase(), threading.Event()
         began, before = time.monotonic(), self._ingested.value
-        with ThreadPoolExecutor(clients + 1) as pool:
+        with ThreadPoolExecutor(clients + askers + 1) as pool:
             searching = [pool.submit(self._search, phase, stop, random.Random(seed)) for seed in range(clients)]
+            searching += [pool.submit(self._ask, phase, stop, random.Random(seed)) for seed in range(askers)]
             deleting = pool.submit(self._upload_and_delete, phase, stop)
             try:
                 for _ in range(_SAMPLES):
@@ -97,6 +97,13 @@ class Load:
                     phase.notes.append("keywords alone")
                 for source in (hit["source"] for hit in reply["hits"] if hit["source"].startswith("uploads/")):
                     phase.notes.append("deleted hit" if self._deleted.get(source, began) < began else "live hit")
+
+    def _ask(self, phase: Phase, stop: threading.Event, chance: random.Random) -> None:
+        with self._client() as client:
+            while not stop.is_set():
+                reply = client.post("/api/ask", json={"question": chance.choice(self._questions)}, timeout=600)
+                phase.questions.append((reply.status_code, reply.elapsed.total_seconds()))
+                stop.wait(float(reply.headers.get("retry-after", 0)))
 
     def _upload_and_delete(self, phase: Phase, stop: threading.Event) -> None:
         with self._client() as client:
@@ -161,18 +168,6 @@ def _ingesting(home: Path, folder: Path) -> Iterator["Synchronized[int]"]:
         sys.exit("The ingestion failed, so the figures mean nothing.")
 
 
-@contextmanager
-def _serving(home: Path) -> Iterator[tuple[str, psutil.Process]]:
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")}
-    variables["QUOTH_ANSWER__WRITER"] = "quote"  # these clients only search
-    command = [QUOTH, "serve", "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables | {"QUOTH_HOME": str(home)}) as server:
-        try:
-            yield json.loads(next(iter(server.stdout or ())))["url"], psutil.Process(server.pid)
-        finally:
-            server.send_signal(signal.SIGINT)
-
-
 def _report(alone: Phase, crowd: Phase, clients: int) -> bool:
     print_header(
         *("Clients", "Searches a second", "Median s", "95% s", "5xx", "Other failures", "Files ingested"),
@@ -200,10 +195,22 @@ def _report(alone: Phase, crowd: Phase, clients: int) -> bool:
     return all(checks.values())
 
 
+def _report_questions(phase: Phase) -> bool:
+    print_header("With questions", "Requests", "Median s", "Longest s")
+    by_kind = {name: [each for code, each in phase.questions if code == status] for name, status in _OUTCOMES.items()}
+    for name, seconds in (by_kind | {"searches": phase.latencies}).items():
+        print_row([name, len(seconds), statistics.median(seconds or [0.0]), max(seconds, default=0.0)])
+    failed = sum(code not in _OUTCOMES.values() for code, _ in phase.questions)
+    failed += sum(not 200 <= status < 300 for status in phase.statuses)
+    print(f"\n{failed} requests failed. The server's resident MB reached {max(phase.megabytes)}.")
+    return not failed and all(by_kind.values())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=300, help="for all clients; one alone gets a fifth of it")
     parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--askers", type=int, default=8, help="further clients, which ask the built-in model")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home, folder = Path(scratch, "home"), Path(scratch, "documents")
@@ -211,13 +218,20 @@ def main() -> None:
         _write_documents(folder, list(range(_DOCUMENTS)), random.Random(0))
         with Quoth(Settings(home=home)) as quoth:
             quoth.ingest(folder)
+            if given.askers:
+                quoth.prepare_writer()
             token = quoth.home.tokens.create("load", Role.WRITE)
             print(f"{_DOCUMENTS} documents in {quoth.status()[0].chunks} chunks.", flush=True)
-        with _serving(home) as (address, server), _ingesting(home, folder) as ingested:
+        with (
+            serving(home, "auto" if given.askers else "quote") as (address, server),
+            _ingesting(home, folder) as ingested,
+        ):
             load = Load(address, token, server, ingested)
             load.run(1, 5)  # to warm up
             alone, crowd = load.run(1, max(given.seconds / 5, 10)), load.run(given.clients, given.seconds)
-    sys.exit(0 if _report(alone, crowd, given.clients) else 1)
+            asked = load.run(given.askers, given.seconds / 2, given.askers) if given.askers else None
+    passed = [_report(alone, crowd, given.clients), not asked or _report_questions(asked)]
+    sys.exit(0 if all(passed) else 1)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ from core.storage.documents import Document
 from core.storage.generations import RetiredError
 from core.text.paths import composed
 from ingestion.sources import uploads
-from ingestion.sources.locations import as_text, is_within, location_of
-from ingestion.sources.moves import by_folder
+from ingestion.sources.locations import ancestors, as_text, is_within, location_of
 from ingestion.sources.targets import is_address
 
 
@@ -26,10 +25,12 @@ def remove_documents(home: Home, collection: Collection, targets: Sequence[str])
         chosen = {each.id: each.source for target in targets for each in _named(target, stored, syncs)}
         collection.documents.remove(list(chosen))
         kept = [document for document in stored if document.id not in chosen]
-        held, emptied = by_folder(kept), {document.root for document in stored} - {document.root for document in kept}
+        parents = {document.location.rpartition("/")[0] for document in kept}
+        held = parents.union(*map(ancestors, parents))
+        emptied = {document.root for document in stored} - {document.root for document in kept}
         for location in syncs.keys() & {*emptied, *map(_location, targets)}:
             collection.sources.forget_sync(location)
-        collection.sources.forget_folders(collection.sources.folders().keys() - held.keys())
+        collection.sources.forget_folders(collection.sources.folders().keys() - held)
     with _after_removal(), suppress(RetiredError):
         home.erase_deleted()
         collection.index.catch_up()

@@ -10,7 +10,8 @@ from core.storage.index.shard import Scores
 from retrieval import fusion
 
 BLENDED = 30
-CROSS_ENCODED = 10
+CROSS_ENCODED = 4  # reading ten changes nDCG@10 by less than 0.001
+_HEAD = 10  # the scores that tell how decided a search is
 _LOGIT_RANGE = 10
 # What the blend adds to the dense search's weight. docs/quality.md says how these were chosen.
 _PROSE_SHIFT, _IDENTIFIER_SHIFT, _DECIDED_SHIFT, _MOST_SHIFT = 0.15, 0.05, 0.7, 0.35
@@ -81,7 +82,7 @@ def dense_weight(keyword: Scores, dense: Scores, alpha: float, names_identifier:
     """Alpha, moved for this query: towards keywords for an identifier, and towards the more decided leg."""
 
     def flatness(scaled: Scores) -> float:
-        return sum(islice(scaled.values(), CROSS_ENCODED)) / CROSS_ENCODED
+        return sum(islice(scaled.values(), _HEAD)) / _HEAD
 
     shift = (_IDENTIFIER_SHIFT if names_identifier else _PROSE_SHIFT) + _DECIDED_SHIFT * (
         flatness(keyword) - flatness(dense)

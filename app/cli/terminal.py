@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Controls, and the marks that reverse the direction of text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_SECONDS = 15
+_MOST_LAID_OUT = 500  # rows; Rich takes a second for 5,000
 
 
 @cache
@@ -74,6 +75,11 @@ def result(value: Any, words: str, as_json: bool) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Column, Table
 
+    if len(rows := list(rows)) > _MOST_LAID_OUT:
+        lines = [[" ".join(_CONTROL.sub("\ufffd", str(cell)).splitlines()) for cell in row] for row in (headers, *rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+        return
     table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(plain, row))

@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from itertools import islice
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from answering.suggestions import suggestions
 from app.server.shared import served
 from app.server.tasks import Task
 from app.web import answer_view, chat_menu, file_filter, rating, uploading
-from app.web.markup import clickable, html, joined, note, show
+from app.web.markup import clickable, html, joined, link, note, show
 from app.web.visit import Visit, current
 from app.wording import describe_writer
 from core.storage.tokens import Role
@@ -21,6 +22,7 @@ from retrieval.search import LONGEST_QUESTION
 
 _REFRESH_SECONDS = 0.1
 _FETCH_POLL_SECONDS = 3
+_TURNS_SHOWN = 15  # at least
 
 
 def page() -> None:
@@ -37,7 +39,7 @@ def page() -> None:
     _composer(visit, sources, [*running.values()])
     ratings = {each.exchange_id: each for each in Feedback(visit.quoth).every()}
     growing = {}
-    for exchange_id, exchange in exchanges.items():
+    for exchange_id, exchange in _latest(visit, exchanges).items():
         if exchange_id in running:
             show(answer_view.question(exchange))
             growing[exchange_id] = st.empty()
@@ -52,6 +54,18 @@ def page() -> None:
             with place:
                 show(answer_view.growing(task.value, time.monotonic() - task.began))
         time.sleep(_REFRESH_SECONDS)
+
+
+def _latest(visit: Visit, exchanges: dict[int, Answer]) -> dict[int, Answer]:
+    """Each click draws the whole page again, so a long chat shows its earlier turns on request."""
+    hidden = max(len(exchanges) - _TURNS_SHOWN, 0) // _TURNS_SHOWN * _TURNS_SHOWN  # in steps, so that little moves
+    if not hidden or st.session_state.get("whole-chat") == visit.chat:
+        return exchanges
+    offer = html('<p data-hidden="{}">{}</p>', hidden, link(f"Show the {hidden} earlier questions", "all"))
+    if clickable(offer, "earlier"):
+        st.session_state["whole-chat"] = visit.chat
+        st.rerun()
+    return dict(islice(exchanges.items(), hidden, None))
 
 
 def _running(conversations: Conversations, chat: str) -> dict[int, Task]:

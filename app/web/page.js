@@ -15,9 +15,11 @@ if (!window.quothStarted) {
     const page = one(".st-key-page-chat")?.closest(".stMain");
     const questions = all(".q-question");
     const chat = page ? new URLSearchParams(location.search).get("chat") : null;
-    if (chat !== seen.chat || questions.length > seen.questions) following = true;
+    // Earlier turns may be hidden, so the questions are counted from the start of the chat.
+    const asked = questions.length + Number(one("[data-hidden]")?.dataset.hidden ?? 0);
+    if (chat !== seen.chat || asked > seen.questions) following = true;
     if (chat !== seen.chat) opened = true;
-    seen = { chat, questions: chat === seen.chat ? Math.max(questions.length, seen.questions) : 0 };
+    seen = { chat, questions: chat === seen.chat ? Math.max(asked, seen.questions) : 0 };
     const working = one(".q-working");
     if (working) opened = false;
     if (!following || !page || !questions.length) return;

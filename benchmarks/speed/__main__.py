@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pytrec_eval
 
-from benchmarks.common import QUOTH, arguments, open_quoth, print_header, print_row
+from benchmarks.common import QUOTH, arguments, open_quoth, print_header, print_row, timed
 from benchmarks.memory import measure
+from benchmarks.speed.answers import answers
 from benchmarks.speed.corpora import FOLDER, Corpora
 from benchmarks.speed.growth import growth
 from benchmarks.speed.systems import SYSTEMS, cold_seconds, fill_once, index_of, install_peers, trial
@@ -26,12 +27,6 @@ from ingestion.job import StoppedError
 from quoth import Quoth
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
-
-
-def timed(work: Callable[..., object], *given: Any) -> float:
-    began = time.perf_counter()
-    work(*given)
-    return time.perf_counter() - began
 
 
 def ndcg(corpora: Corpora, rankings: dict[str, list[str]]) -> float:
@@ -133,7 +128,7 @@ def rerank(corpora: Corpora) -> None:
     for query in list(corpora.queries.values())[:31]:
         texts = [hit.passage.chunk.model_text for hit in corpora.indexed.search(query, rerank=False).hits]
         times.append((timed(ours.score, query, texts), timed(theirs.predict, [(query, text) for text in texts])))
-    print_header("reranking ten passages", "ms")
+    print_header("scoring ten passages", "ms")
     for row in zip(("quoth", "CrossEncoder"), 1000 * np.median(times, axis=0), strict=True):
         print_row(row)
 
@@ -148,10 +143,10 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    data, wanted = arguments(__doc__, PARTS)
-    if {"ingest", "search"} & set(wanted):
+    data, wanted = arguments(__doc__, PARTS, on_request=["answers"])
+    if {"ingest", "search", "answers"} & set(wanted):
         install_peers()
     with open_quoth() as opened:
-        made = Corpora(opened, data)
+        corpora = cache(partial(Corpora, opened, data))
         for part in wanted:
-            PARTS[part](made)
+            answers(opened, data) if part == "answers" else PARTS[part](corpora())

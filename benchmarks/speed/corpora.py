@@ -21,6 +21,17 @@ SAMPLE = 1000  # chunks
 _NOISE = 0.3  # the length of what is added to a real vector to make a synthetic one
 
 
+def chunks_of(quoth: Quoth) -> tuple[Rows, Floats]:
+    generation = quoth.resolve().generation
+    rows, vectors = [], []
+    for document, _ in quoth.documents():
+        chunks = [each.chunk for each in generation.passages_of(document.id)]
+        known = generation.known_vectors(chunks)
+        rows += [[document.source, chunk.model_text] for chunk in chunks]
+        vectors += [np.frombuffer(known[chunk.digest], np.float32) for chunk in chunks]
+    return rows, np.stack(vectors)
+
+
 class Corpora:
     def __init__(self, quoth: Quoth, data: Path) -> None:
         self._dataset = load_dataset(quoth, data / "aws-docs", only_labelled=True)
@@ -34,14 +45,7 @@ class Corpora:
 
     @cached_property
     def real(self) -> tuple[Rows, Floats]:
-        generation = self.indexed.resolve().generation
-        rows, vectors = [], []
-        for document, _ in self.indexed.documents():
-            chunks = [each.chunk for each in generation.passages_of(document.id)]
-            known = generation.known_vectors(chunks)
-            rows += [[document.source, chunk.model_text] for chunk in chunks]
-            vectors += [np.frombuffer(known[chunk.digest], np.float32) for chunk in chunks]
-        return rows, np.stack(vectors)
+        return chunks_of(self.indexed)
 
     def whole(self) -> Path:
         return self._write("whole", self.real[0], self._texts)

@@ -13,14 +13,14 @@ from benchmarks.speed.corpora import FOLDER
 
 PEERS = ("llamaindex", "txtai")
 SYSTEMS = ("quoth", *PEERS)
-_PEERS_PYTHON = CACHE / "peers" / "bin" / "python"
+PEERS_PYTHON = CACHE / "peers" / "bin" / "python"
 
 
 def install_peers() -> None:
-    if not _PEERS_PYTHON.exists():
+    if not PEERS_PYTHON.exists():
         subprocess.run([sys.executable, "-m", "venv", CACHE / "peers"], check=True)
     pins = Path(__file__).with_name("peers.txt")
-    subprocess.run([_PEERS_PYTHON, "-m", "pip", "install", "-qr", pins], check=True, stdout=sys.stderr)
+    subprocess.run([PEERS_PYTHON, "-m", "pip", "install", "-qr", pins], check=True, stdout=sys.stderr)
 
 
 def index_of(system: str, corpus: Path) -> Path:
@@ -31,7 +31,7 @@ def trial(system: str, task: str, corpus: Path) -> dict[str, Any]:
     folder = index_of(system, corpus)
     if task in ("ingest", "fill"):
         clear(system, corpus)
-    python = _PEERS_PYTHON if system in PEERS else sys.executable
+    python = PEERS_PYTHON if system in PEERS else sys.executable
     command = [str(part) for part in (python, "-m", "benchmarks.speed.trial", system, task, folder, corpus)]
     output = subprocess.run(command, cwd=Path(__file__).parents[2], check=True, stdout=subprocess.PIPE).stdout
     outcome: dict[str, Any] = json.loads(output.splitlines()[-1])

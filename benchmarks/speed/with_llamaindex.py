@@ -59,8 +59,10 @@ class Trial:
         self.open()
 
     def open(self) -> None:
-        index = VectorStoreIndex.from_vector_store(self._store, embed_model=self._encoder)
-        self._retriever = index.as_retriever(vector_store_query_mode="hybrid", similarity_top_k=10, sparse_top_k=10)
+        self.index = VectorStoreIndex.from_vector_store(self._store, embed_model=self._encoder)
+        self._retriever = self.index.as_retriever(
+            vector_store_query_mode="hybrid", similarity_top_k=10, sparse_top_k=10
+        )
 
     def search(self, query: str) -> list[str]:
         return [hit.metadata["source"] for hit in self._retriever.retrieve(query)]

@@ -5,6 +5,7 @@ from quoth import Turn
 from tests.support.cases import converse
 from tests.support.files import write
 from tests.support.llm_server import Reply
+from tests.support.stores import add
 
 
 @pytest.mark.parametrize(
@@ -79,3 +80,9 @@ def test_a_question_looks_its_collection_up_once_and_a_streamed_piece_opens_no_t
     short, long = statements(sentence), statements(sentence * 5)
     assert short == long
     assert sum("collections.tuned" in each for each in short) == 1
+
+
+def test_a_question_on_another_model_does_not_stay_with_the_last_one(quoth):
+    add(quoth, **{str(n): f"# Pump P{n}\n\nThe warranty on pump P{n} lasts {n - 8} years." for n in (10, 11)})
+    answer = quoth.ask("How long is the warranty on pump P11?", history=[Turn("How long is the warranty on pump P10?")])
+    assert (answer.queries, answer.text) == ([answer.question], "The warranty on pump P11 lasts 3 years. [1]")

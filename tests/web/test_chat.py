@@ -149,3 +149,15 @@ def test_suggestions_rows_filters_and_sources(pump, docs, open_screen):
         tab.locator(".q-chat").click()
         expect(tab.get_by_text("which the collection no longer has")).to_be_visible()
         expect(ask(tab, "What colour was the gate painted?")).to_contain_text("No document passes the filters.")
+
+
+def test_a_long_chat_shows_its_earlier_turns_on_request(quoth, docs, open_tab):
+    quoth.ingest(write(docs, {"pump.txt": "The pump is blue."}))
+    chat = Conversations(quoth).begin("Pumps")
+    for number in range(31):
+        Conversations(quoth).pose(chat, f"Question {number}?")
+    with serving() as address:
+        tab = open_tab(f"{address}/?chat={chat}")
+        expect(tab.locator(".q-question")).to_have_count(16)
+        tab.get_by_role("button", name="Show the 15 earlier questions").click()
+        expect(tab.locator(".q-question")).to_have_count(31)
