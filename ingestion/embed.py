@@ -45,7 +45,8 @@ def embed_pending(home: Home, generation: Generation, progress: Progress) -> int
     encoder = home.models.encoder(*generation.recipe.model)
     done = embedded = applied = 0
     while True:
-        home.priority.wait_for_questions()
+        if generation.pending(1):
+            home.priority.wait_for_questions()
         # Jobs take turns, so that two never embed the same chunks.
         with home.catalog.exclusive(f"embedding-{generation.id}"):
             left, texts = generation.count(only_pending=True), generation.pending(min(16 * encoder.at_once, 1024))

@@ -87,6 +87,8 @@ class Job:
     def _forget(self, collection: Collection, plan: Plan, others: list[Document]) -> None:
         collection.documents.remove([document.id for document in plan.gone.values()])
         collection.sources.forget_folders(plan.gone_folders)
+        for moved in plan.gone_folders & collection.sources.syncs().keys():
+            collection.sources.forget_sync(moved)
         self._report.removed = sum(bool(document.characters) for document in plan.gone.values())
         missing = [each.id for each in others if each.location in plan.missing and not each.error]
         collection.documents.amend(missing, error=_MISSING, stamp="")

@@ -41,7 +41,9 @@ class Site:
             for address in self._pages(crawler, plan, settings.ingest):
                 old = stored.documents.get(at := address_identity(address))
                 meta = stored.inherited(at, root, self.meta)
-                document = Document(at, at if old and old.root == at else root, public_address(address), meta=meta)
+                document = Document(
+                    at, at if old and old.root == at else root, public_address(address), modified=time.time(), meta=meta
+                )
                 plan.candidates[at] = Candidate(document, old, partial(_fetch, crawler, address, old, settings.ingest))
         except UnreadableError as error:
             plan.failed.append(Note(root, f"{_told(error)} {_NOTHING_REMOVED}"))
@@ -118,6 +120,6 @@ def _fetch(crawler: Crawler, address: str, old: Document | None, settings: Inges
             content = content_of(response, settings)
         except UnsupportedError:
             raise LeftOutError(UNSUPPORTED) from None
-    is_same = old and old.sha256 == content.digest(settings)
-    content.learnt["modified"] = old.modified if old and is_same else time.time()
+    if old and old.sha256 == content.digest(settings):
+        content.learnt["modified"] = old.modified
     return content
