@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 import streamlit as st
+from markupsafe import Markup
 
 from answering.suggestions import suggestions
 from app.server.shared import served
@@ -47,12 +48,17 @@ def page() -> None:
             _show_exchange(visit, exchange_id, exchange, ratings.get(exchange_id))
     file_filter.warn_of_missing(visit, sources)
     uploading.show_activity(visit, activity)
+    drawn: dict[int, Markup] = {}
     while growing:
         for exchange_id, place in growing.items():
             if not (task := running[exchange_id]).running:
                 st.rerun()
-            with place:
-                show(answer_view.growing(task.value, time.monotonic() - task.began))
+            # Only what has changed is drawn, since the browser shares its cores with the model.
+            if (content := answer_view.growing(task.value, time.monotonic() - task.began)) != drawn.get(exchange_id):
+                drawn[exchange_id] = content
+                with place:
+                    show(content)
+        st.session_state.get("visit")  # Streamlit looks for a click, such as Stop, whenever this is read
         time.sleep(_REFRESH_SECONDS)
 
 

@@ -23,6 +23,8 @@ from core.system import free_memory, require_space, run_child
 _CONVERTED_SHARE = 0.64
 _MEMORY_SHARE = 0.55  # to convert it or to run it
 _RETRY_SECONDS = 300
+_LOADING_SECONDS = 30
+_STARTING = "starting"
 
 log = logging.getLogger("quoth")
 
@@ -37,7 +39,7 @@ class BuiltIn:
         self._model: LanguageModel | None = None
         self._preparing = threading.Lock()
         self._background: threading.Thread | None = None  # with one, questions do not wait for a download
-        self._doing = "starting"
+        self._doing = _STARTING
         self._failure, self._failed_at = "", -math.inf
         self._queue: deque[object] = deque()
         self._queue_moved = threading.Condition()
@@ -77,6 +79,8 @@ class BuiltIn:
         """The model, after all who asked before. None while there is an `absence`."""
         if self._background:
             self.prepare_in_background()
+            if self._doing == _STARTING and any(self._shelf.glob("converted*")):  # it is only being checked and loaded
+                self._background.join(_LOADING_SECONDS)
         if not self.absence or not self._background:
             self.prepare()
         if not self._model:

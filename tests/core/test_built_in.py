@@ -151,6 +151,7 @@ def test_a_server_does_not_wait_for_the_model_and_gets_it_when_it_is_ready(small
     arriving, converted = BuiltIn(shelf, source), threading.Event()
     convert = arriving._converted
     monkeypatch.setattr(arriving, "_converted", lambda progress: converted.wait() and convert(progress))
+    monkeypatch.setattr(built_in, "_LOADING_SECONDS", 0)
     arriving.prepare_in_background()
     with arriving.turn() as model:
         assert (model, "not ready yet" in arriving.absence) == (None, True)
@@ -158,6 +159,13 @@ def test_a_server_does_not_wait_for_the_model_and_gets_it_when_it_is_ready(small
     arriving._background.join()
     with arriving.turn() as model:
         assert (bool(model), arriving.absence) == (True, "")
+
+
+def test_a_question_just_after_the_start_waits_for_a_model_that_is_on_the_disk(small, source, shelf):
+    starting = BuiltIn(shelf, source)
+    starting.prepare_in_background()
+    with starting.turn() as model:
+        assert model
 
 
 @pytest.fixture
