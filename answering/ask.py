@@ -1,5 +1,6 @@
 """One question, from the conversation before it to its answer: plan, gather, write, check."""
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -136,7 +137,9 @@ class _Asking:
         # The best passage of the first try stays, since it may be the first link of a chain.
         candidates = [*candidates[: max(self.settings.answer.passages - 1, 1)], attempt.candidates[0]]
         second = yield from self._try(replace(attempt, candidates=candidates[: self.settings.answer.passages]))
-        best = second if second.chance > first.chance + _CLEARLY_BETTER else first
+        # A sentence that is true to the wrong passage scores well, so the quote itself must answer no worse.
+        fits = [each.scores.get("quote_answers", -math.inf) for each in (first, second)]
+        best = second if second.chance > first.chance + _CLEARLY_BETTER and fits[1] >= fits[0] else first
         return best.but(hits=_distinct([*first.hits, *second.hits]))
 
     def _try(self, attempt: Attempt) -> Generator[Answer, None, Answer]:

@@ -126,9 +126,8 @@ class Quoth:
         release_memory()
 
     def scope(self, filters: Filters = _EVERYTHING, **options: Any) -> SearchScope:
-        collection = self.resolve()
-        settings = override(_tuned(collection, "search", self.settings.search), options)
-        return SearchScope(collection, self.home.models, settings, filters)
+        given, collection = override(self.settings.search, options), self.resolve()
+        return SearchScope(collection, self.home.models, _tuned(collection, "search", given), filters)
 
     def search_settings(self, **options: Any) -> SearchSettings:
         """The options, then what the user has set, then what was tuned for the collection, then defaults."""

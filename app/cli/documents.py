@@ -31,9 +31,9 @@ def ingest(
     """Index files, folders, sites and stores, or bring the index up to date with them."""
     fields = key_values(meta)
     with (
+        redirect_stdout(sys.stderr) if ray and as_json else nullcontext(),  # Ray prints its news of a lost worker
         open_quoth(collection, config) as local,
         local.on_ray(ray) if ray else nullcontext(local) as quoth,
-        redirect_stdout(sys.stderr) if ray and as_json else nullcontext(),  # Ray prints its news of a lost worker
         terminal.progress_bars() as progress,
     ):
         if watch:

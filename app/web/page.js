@@ -90,6 +90,8 @@ if (!window.quothStarted) {
   })).observe(document.body, { childList: true, subtree: true });
 
   // The server closes the socket of an ended sign-in. This takes the page off the screen too, for the sign-in form.
+  // That form tells the other tabs, since someone else may sign in before they next ask.
+  new BroadcastChannel("quoth-sign-in").onmessage = () => location.reload();
   setInterval(async () => {
     const reply = await fetch("/_stcore/health").catch(() => null);
     if (reply?.status === 401) location.reload();

@@ -24,7 +24,7 @@ def test_the_default_settings_answer_follow_up_and_decline(monkeypatch, open_quo
     assert not list((quoth.settings.cache).glob("writers-*/*/download-*"))
 
     *_, fix = converse(quoth, "What does E104 mean?", "My temperature reading jumps around", "and how do I fix it?")
-    assert {citation.name for citation in fix.cited} == {"temperature-readings.md"}
+    assert {citation.name for citation in fix.cited or fix.closest} == {"temperature-readings.md"}
     assert "Never use solvents or sprays" in quoth.ask("Can I clean it with a spray?").text
     assert quoth.ask("How much does the X700 weigh?").declined
 

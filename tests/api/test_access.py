@@ -121,7 +121,7 @@ def test_pages_hold_to_their_token(site, open_tab):  # noqa: F811
     expect(left_open.locator(".q-account")).to_contain_text("outsider (write)")
     tab.get_by_role("button", name="Sign out").click()
     sign_in(tab, site.secrets["admin"])
-    expect(left_open.locator(".q-account")).not_to_contain_text("outsider")
+    expect(left_open.locator("body")).not_to_contain_text("outsider")
     go(tab, "Settings")
     expect(tab.get_by_role("textbox", name="Model", exact=True)).to_have_value("scripted")
     assert not any(key in tab.content() + tab.url for key in ("sk-never-shown", site.secrets["admin"]))

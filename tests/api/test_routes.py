@@ -86,7 +86,9 @@ def test_a_sentence_is_sent_while_the_llm_is_still_writing(site):
 def test_a_stopping_server_does_not_wait_for_a_silent_llm(site):
     site.llm.say(Reply("The P100 pump is blue [1]. The P100 pump weighs", stall=600))
     served = Served(site.quoth, settings_file=None, indexer=None)
-    growing = streams.answers(Caller(NO_TOKEN_NEEDED, served, Threads(1)), site.quoth, QUESTION, Filters(), [])
+    growing = streams.answers(
+        Caller(NO_TOKEN_NEEDED, served, Threads(site.quoth.settings.server)), site.quoth, QUESTION, Filters(), []
+    )
     assert any(answer.draft.endswith("weighs") for answer in growing)
     served.stopping.set()
     with pytest.raises(HTTPException, match="503: Quoth is stopping"):

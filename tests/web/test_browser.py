@@ -131,7 +131,7 @@ def test_ranking_tuning_narrowing_and_removing(open_tab, quoth):
 
         go(tab, "Documents")
         tab.get_by_label("Find a document").fill("warranty.md")
-        expect(tab.locator(".q-list tbody tr")).to_have_count(1)
+        expect(tab.locator(".q-list").last.locator("tbody tr")).to_have_count(1)
         tab.get_by_role("button", name="examples/policies/warranty.md").click()
         expect(tab.locator(".q-passage").first).to_contain_text("Passage 1, lines")
         tab.get_by_role("dialog").get_by_role("button", name="Close").click()
