@@ -19,7 +19,7 @@ log = logging.getLogger("quoth")
 
 
 def embed_collection(home: Home, name: str, progress: Progress) -> int:
-    """Each function here returns the number of texts that it embedded."""
+    """Embeds what is pending, with the encoder that the languages call for. Returns how many texts that took."""
     while True:
         with suppress(RetiredError):
             collection = home.collections.get(name)

@@ -70,17 +70,17 @@ def _named(target: str, stored: list[Document], syncs: Container[str]) -> list[D
     """Looks by path, else by source, else by pattern, else by the end of a source if that leaves no doubt."""
     if not target.strip():
         raise UsageError("An empty name would match anything. Name a file, a folder or a source.")
-    name = composed(target)
+    name, root = composed(target), _location(target)
     location = address_identity(target) if is_address(target) else composed(as_text(location_of(target)))
     found = (
         [document for document in stored if document.location == target]
-        or [document for document in stored if is_address(target) and document.root == _location(target)]
+        or [document for document in stored if document.root == root and is_address(target)]
         or [document for document in stored if is_within(composed(document.location), location)]
         or [document for document in stored if is_within(composed(document.source), name.rstrip("/"))]
     )
-    # A file that exists means itself. Brackets are common in names, so they are never part of a pattern.
-    if not found and _location(target) in syncs:  # a source that has given nothing yet
+    if not found and root in syncs:  # a source that has given nothing yet
         return []
+    # A file that exists means itself. Brackets are common in names, so they are never part of a pattern.
     if not found and not os.path.lexists(target):
         pattern = name.replace("[", "[[]")
         if found := [document for document in stored if fnmatchcase(composed(document.source), pattern)]:

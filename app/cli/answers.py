@@ -20,7 +20,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
         where = [passage.source, passage.chunk.locate().describe(), passage.stale and "an earlier version"]
         say(f"{rank}. {', '.join(part for part in where if part)}", "bold")
         say(
-            f"   score {hit.score:.4f} · keyword {_standing(hit.keyword)} · dense {_standing(hit.dense)}",
+            f"   score {hit.score:.4f} · keyword {_placing(hit.keyword)} · dense {_placing(hit.dense)}",
             "dim",
         )
         text = " ".join(passage.text.split())
@@ -81,5 +81,5 @@ def _written(answer: Answer, start: int = 0) -> Text:
     return text
 
 
-def _standing(standing: Placing | None) -> str:
-    return f"#{standing.rank} ({standing.score:.3f})" if standing else "-"
+def _placing(placing: Placing | None) -> str:
+    return f"#{placing.rank} ({placing.score:.3f})" if placing else "-"

@@ -37,7 +37,8 @@ def restore(
     backup.restore(settings.home, source, settings.catalog, replace=force)
     with Quoth(settings) as quoth:
         quoth.home.erase_deleted()
-        names = [status.name for status in quoth.status()]
-        for collection in quoth.home.collections.every():
+        collections = quoth.home.collections.every()
+        for collection in collections:
             collection.optimize()
+    names = [each.name for each in collections]
     terminal.result({"collections": names}, f"Restored: {', '.join(names) or 'an empty home'}.", as_json)

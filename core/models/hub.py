@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from core.default_models import REVISIONS
 from core.errors import ModelError, first_line
 
 # Repositories often hold the same weights in five more formats.
@@ -27,10 +29,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
         if revision not in (None, found):
             raise ModelError(f"The model in {name} has changed since the collection was built. Run `quoth reindex`.")
         return folder, found
-    with _explained(name):
-        folder = _snapshot(name, revision, _WANTED)
-        if not any(folder.rglob("*.safetensors")):
-            folder = _snapshot(name, revision, _WANTED + _OLDER_WEIGHTS)
+    folder = _with_weights(name, partial(_snapshot, name, revision or REVISIONS.get(name)))
     return folder, folder.name
 
 
@@ -46,17 +45,15 @@ def mend(name: str, revision: str) -> bool:
         path.resolve().unlink(missing_ok=True)
         path.unlink()
     held = set(folder.rglob("*"))
-    with _explained(name):
-        snapshot_download(name, revision=revision, allow_patterns=_WANTED)
-        if not any(folder.rglob("*.safetensors")):
-            snapshot_download(name, revision=revision, allow_patterns=_OLDER_WEIGHTS)
+    _with_weights(name, lambda patterns: Path(snapshot_download(name, revision=revision, allow_patterns=patterns)))
     return any(not path.is_symlink() or _is_whole(path) for path in set(folder.rglob("*")) - held)
 
 
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _with_weights(name: str, fetch: Callable[[list[str]], Path]) -> Path:
+    """Fetches the wanted files, and weights in the older format only where there are no others."""
     try:
-        yield
+        folder = fetch(_WANTED)
+        return folder if any(folder.rglob("*.safetensors")) else fetch(_WANTED + _OLDER_WEIGHTS)
     except Exception as error:  # the hub's client raises a dozen unrelated types
         raise ModelError(
             f"Cannot download the model {name}: {first_line(error)}. "

@@ -51,9 +51,8 @@ class OnnxNetwork:
                 options = onnxruntime.SessionOptions()
                 options.intra_op_num_threads = 1
                 options.log_severity_level = 3
-                options.enable_cpu_mem_arena = options.enable_mem_pattern = (
-                    False  # each keeps the longest text's memory
-                )
+                # Each of these would keep the memory that the longest text took.
+                options.enable_cpu_mem_arena = options.enable_mem_pattern = False
                 self._session = onnxruntime.InferenceSession(self._path, options, ["CPUExecutionProvider"])
                 release_memory()
 
