@@ -6,13 +6,15 @@ import json
 import time
 import zlib
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 import httpx2
 from lxml import etree
 
-from core.errors import LeftOutError, UnreadableError
+from core.errors import LeftOutError, UnreachableError, UnreadableError
 from core.redaction import address_identity, public_address
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
@@ -109,9 +111,20 @@ def _read_sitemap(crawler: Crawler, address: str, settings: IngestSettings) -> t
     return kind == "sitemapindex", [text for each in tree.iterfind("*/{*}loc") if (text := (each.text or "").strip())]
 
 
+@contextmanager
+def _unless_stored(old: Document | None) -> Iterator[None]:
+    """A page that now leads to another host may lead to a sign-in, which says nothing of the page."""
+    try:
+        yield
+    except LeftOutError as error:
+        if old and old.characters and str(error) == ELSEWHERE:
+            raise UnreachableError("It now leads to another host. Check the site's sign-in and its sitemap.") from None
+        raise
+
+
 def _fetch(crawler: Crawler, address: str, old: Document | None, settings: IngestSettings) -> Content | None:
     is_usable = old and old.stamp and not old.error and is_current(old, settings)
-    with crawler.get(address, json.loads(old.stamp) if old and is_usable else None) as response:
+    with _unless_stored(old), crawler.get(address, json.loads(old.stamp) if old and is_usable else None) as response:
         if response.status_code == httpx2.codes.NOT_MODIFIED and is_usable:
             return None
         if response.status_code in _GONE:

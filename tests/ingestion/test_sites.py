@@ -80,3 +80,12 @@ def test_a_site_that_cannot_be_listed_removes_nothing(open_quoth, site, path, pa
     assert cause in failure.reason
     assert cause in quoth.resolve().sources.syncs()[f"{site.url}/sitemap.xml"].error
     assert (len(quoth.documents()), len(site.requests) <= 3) == (2, True)
+
+
+def test_pages_that_come_to_lead_to_a_sign_in_on_another_host_stay(quoth, site):
+    sync(quoth, site)
+    with Site() as other:
+        site.pages |= dict.fromkeys(("/a", "/b"), ("redirect", f"{other.url}/sign-in"))
+        report = sync(quoth, site)
+    assert (report.removed, len(report.failed), other.requests) == (0, 2, [])
+    assert [each.state for each, _ in quoth.documents()] == ["stale", "stale"]
