@@ -7,6 +7,8 @@ from enum import StrEnum
 
 CELL_SEPARATOR = " | "
 
+Stored = float | str  # a workbook's own value of a cell: a number, or a date or a length of time in ISO form
+
 
 class Kind(StrEnum):
     HEADING = "heading"
@@ -46,6 +48,7 @@ class Block:
     text: str
     place: Place = Place()
     level: int = 0  # of a heading; 1 is the highest
+    stored: tuple[tuple[int, Stored], ...] = ()  # of a row, by the cell's index, where the text may not say it all
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from functools import lru_cache
 from tokenizers import Tokenizer
 
 from core.chunks import Chunk, Span, document_text, narrow_each
-from core.documents import CELL_SEPARATOR, Block, Kind, Place
+from core.documents import Block, Kind, Place
+from core.tables import table_outlines
 from core.text.words import counted
 from ingestion.splitter import Splitter
 
@@ -111,15 +112,12 @@ class _Chunker:
         return sum(piece.tokens + _SLACK for piece in group) < self._room(group[0].setting) - _SLACK
 
     def _table_summaries(self, pieces: list[_Piece]) -> Iterator[Chunk]:
-        """No chunk of a long table knows its size, so each table gets one that says it."""
+        """Each table gets a card, by which a question about the whole of it finds it."""
         headers = {piece.number: piece for piece in reversed(pieces) if piece.block.kind is Kind.COLUMNS}
-        for number, header in headers.items():
-            end = number + 1
-            while end < len(self._blocks) and self._blocks[end].kind is Kind.ROW:
-                end += 1
-            names = [name.strip() for name in self._blocks[number].text.split(CELL_SEPARATOR)]
-            text = f"This table has {counted(end - number - 1, 'row')} and {counted(len(names), 'column')}: "
-            text += ", ".join(filter(None, names)) + "."
+        for table in table_outlines(self._blocks) if headers else ():
+            header = next(headers[number] for number in reversed(range(table.runs[0][0])) if number in headers)
+            text = f"This table has {counted(table.size, 'row')} and {counted(len(table.names), 'column')}: "
+            text += ", ".join(filter(None, table.names)) + "."
             text = self._splitter.shorten(text, self._room(header.setting) - _SLACK)
             span = Span(0, len(text), Kind.SUMMARY, header.block.place)
             yield self._chunk(text, header.start, [span], header.setting)

@@ -7,7 +7,7 @@ from core.errors import UnreadableError, cannot_open
 from core.settings import ENCODINGS, IngestSettings
 from core.storage.documents import Document
 
-READERS_VERSION = 2  # raise it when readers improve, so that unchanged files are parsed again
+READERS_VERSION = 3  # raise it when readers improve, so that unchanged files are parsed again
 
 
 def file_digest(path: Path) -> str:

@@ -21,6 +21,8 @@ def load_session(folder: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = cores(), 3
+    # Threads that spin while they wait lose their turn beside any other work, and an answer then takes minutes.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # it would keep a plan for every length of step
     return onnxruntime.InferenceSession(folder / MODEL_FILE, options, ["CPUExecutionProvider"])
 

@@ -12,9 +12,10 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 
 from core.documents import Block
 from core.storage.catalog.database import Catalog
-from core.storage.catalog.schema import chunks, collections, contents, documents, identity
+from core.storage.catalog.schema import chunks, collections, contents, documents, identity, tables
 from core.storage.generations import LOGGED, log_changes
 from core.system import batches
+from core.tables import OUTLINES, TableOutline, table_outlines
 
 _BLOCKS = TypeAdapter(list[Block])
 
@@ -82,6 +83,11 @@ class Documents:
         stored = self.catalog.value(select(contents.c.blocks).filter_by(document_id=document_id))
         return _BLOCKS.validate_json(stored) if stored else []
 
+    def tables(self) -> list[tuple[Document, list[TableOutline]]]:
+        """The documents that have tables, by their source. They are read again only after a change."""
+        with self.catalog.read():
+            return _tables(self, self.revision())
+
     def characters_by_language(self) -> dict[str, int]:
         sizes = select(documents.c.language, func.sum(documents.c.characters)).group_by(documents.c.language)
         return {row[0]: int(row[1]) for row in self.catalog.rows(sizes.filter_by(collection_id=self.collection_id))}
@@ -100,6 +106,12 @@ class Documents:
                 if blocks
             ]:
                 connection.execute(insert(contents), stored)
+            if outlined := [
+                {"document_id": ids[document.location], "outlines": OUTLINES.dump_json(found, exclude_defaults=True)}
+                for document, blocks in new
+                if (found := table_outlines(blocks))
+            ]:
+                connection.execute(insert(tables), outlined)
         return [ids[document.location] for document, _ in new], replaced
 
     def amend(self, document_ids: Sequence[int], **values: Any) -> None:
@@ -132,3 +144,10 @@ class Documents:
 @lru_cache(maxsize=4)
 def _every(owner: Documents, revision: object) -> list[Document]:
     return owner._where()
+
+
+@lru_cache(maxsize=4)
+def _tables(owner: Documents, revision: object) -> list[tuple[Document, list[TableOutline]]]:
+    found = select(tables).join(documents).where(documents.c.collection_id == owner.collection_id)
+    outlines = {row.document_id: OUTLINES.validate_json(row.outlines) for row in owner.catalog.rows(found)}
+    return [(each, outlines[each.id]) for each in _every(owner, revision) if each.id in outlines]

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from core.documents import Block, Kind, Place, join_cells
+from core.documents import Block, Kind, Place, Stored, join_cells
 from ingestion.readers.context import Context
 from ingestion.readers.grid_headers import LOOKAHEAD, Row, column_names, count_titles, header_rows, opens_table
 
@@ -23,6 +23,14 @@ class Merge(NamedTuple):
     right: int
 
 
+class _Part(NamedTuple):
+    kind: Kind
+    text: str
+    first: int
+    last: int
+    stored: tuple[tuple[int, Stored], ...] = ()
+
+
 @dataclass
 class Grid:
     rows: list[Row] = field(default_factory=list)
@@ -33,10 +41,10 @@ class Grid:
     def hides(self, column: int) -> bool:
         return any(column in columns for columns in self.hidden_columns)
 
-    def add(self, number: int, cells: Iterable[tuple[int, str]]) -> None:
+    def add(self, number: int, cells: Iterable[tuple[int, str]], stored: dict[int, Stored] | None = None) -> None:
         """Adds a row from (column, text) pairs. Empty cells and rows take no room."""
         if filled := {column: text for column, written in cells if (text := written.strip())}:
-            self.rows.append(Row(number, filled))
+            self.rows.append(Row(number, filled, stored=stored or None))
 
 
 def grid_blocks(grid: Grid, context: Context, sheet: str | None = None) -> Iterator[Block]:
@@ -44,8 +52,9 @@ def grid_blocks(grid: Grid, context: Context, sheet: str | None = None) -> Itera
     _apply_merges(rows, grid.merges)
     rows, numbers = _shown(rows, grid)
     for table in _tables(rows, context):
-        for count, (kind, text, first, last) in enumerate(_table_parts(table), 1):
-            yield Block(kind, text, Place(sheet=sheet, rows=(numbers.get(first, first), numbers.get(last, last))))
+        for count, (kind, text, first, last, stored) in enumerate(_table_parts(table), 1):
+            place = Place(sheet=sheet, rows=(numbers.get(first, first), numbers.get(last, last)))
+            yield Block(kind, text, place, stored=stored)
             if count % ROWS_PER_STEP == 0:
                 context.keep_alive()
 
@@ -59,6 +68,8 @@ def _apply_merges(rows: list[Row], merges: list[Merge]) -> None:
             for row in covered:
                 row.cells.setdefault(left, text)
                 row.merged_to = {**(row.merged_to or {}), left: right}
+                if left in (stored := covered[0].stored or {}):
+                    row.stored = {left: stored[left], **(row.stored or {})}
 
 
 def _shown(rows: list[Row], grid: Grid) -> tuple[list[Row], dict[int, int]]:
@@ -71,7 +82,7 @@ def _shown(rows: list[Row], grid: Grid) -> tuple[list[Row], dict[int, int]]:
         above = bisect_left(hidden, row.number)
         cells = {column: text for column, text in row.cells.items() if not hides(column)}
         if cells and hidden[above : above + 1] != [row.number]:
-            shown.append(Row(row.number - above, cells, row.merged_to))
+            shown.append(Row(row.number - above, cells, row.merged_to, row.stored))
             numbers[row.number - above] = row.number
     return shown, numbers
 
@@ -90,7 +101,7 @@ def _tables(rows: list[Row], context: Context) -> Iterator[list[Row]]:
         yield rows[start:]
 
 
-def _table_parts(rows: list[Row]) -> Iterator[tuple[Kind, str, int, int]]:
+def _table_parts(rows: list[Row]) -> Iterator[_Part]:
     titles = rows[: count_titles(rows[:LOOKAHEAD])]
     header = header_rows(rows[len(titles) : len(titles) + LOOKAHEAD])
     body = rows[len(titles) + len(header) :]
@@ -104,10 +115,11 @@ def _table_parts(rows: list[Row]) -> Iterator[tuple[Kind, str, int, int]]:
     if header:
         names = column_names(header, columns)
         width = position[max(names)] + 1
-        yield Kind.COLUMNS, _line(names, position, width), header[0].number, header[-1].number
+        yield _Part(Kind.COLUMNS, _line(names, position, width), header[0].number, header[-1].number)
     for row in body:
         if not any(row.repeats(level) for level in header):
-            yield Kind.ROW, _line(row.cells, position, width), row.number, row.number
+            stored = tuple((position[at], value) for at, value in (row.stored or {}).items() if at in row.cells)
+            yield _Part(Kind.ROW, _line(row.cells, position, width), row.number, row.number, stored)
     yield from map(_paragraph, notes)
 
 
@@ -122,8 +134,8 @@ def _start_of_notes(body: Sequence[Row]) -> int:
     return start if any(len(row.cells) > 1 for row in body[:start]) else len(body)
 
 
-def _paragraph(row: Row) -> tuple[Kind, str, int, int]:
-    return Kind.PARAGRAPH, row.text, row.number, row.number
+def _paragraph(row: Row) -> _Part:
+    return _Part(Kind.PARAGRAPH, row.text, row.number, row.number)
 
 
 def _line(cells: dict[int, str], position: dict[int, int], width: int) -> str:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from core.documents import join_cells
+from core.documents import Stored, join_cells
 
 LOOKAHEAD = 30  # rows that a decision may look at, which keeps the work linear
 _MOST_LEVELS = 3
@@ -27,6 +27,7 @@ class Row:
     number: int
     cells: dict[int, str]  # by column; only those with text
     merged_to: dict[int, int] | None = None  # the last column of each merged cell
+    stored: dict[int, Stored] | None = None  # by column
 
     @property
     def text(self) -> str:

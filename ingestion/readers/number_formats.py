@@ -1,11 +1,15 @@
 """Shows a number as Excel's format code says. What is not understood gives the plain value."""
 
 import calendar
+import math
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from operator import eq, ge, gt, le, lt, ne
+
+from core.documents import Stored
 
 _ISO_DATE = "yyyy-mm-dd"
 # A file gives these by number alone. Dates that follow the viewer's region are shown in unambiguous ISO order.
@@ -58,6 +62,18 @@ def show_number(value: float, code: str, *, counts_from_1904: bool = False) -> s
     if value and not shown:  # a format that hides the value
         return _plain(value)
     return f"-{shown}" if needs_sign and re.search("[1-9]", shown) else shown
+
+
+def read_number(value: float, code: str, *, counts_from_1904: bool = False) -> tuple[str, Stored | None]:
+    """The cell as it is shown, and its value unless that is the whole number shown. A format rounds and abridges."""
+    shown = show_number(value, code, counts_from_1904=counts_from_1904)
+    with suppress(ValueError, ArithmeticError):
+        if value >= 0 and _is_date(tokens := _section_for(value, _sections(code))[0]):
+            seconds = round(value * 86400, 3)
+            if any(token[0] in "yYdD" or token.lower().startswith("mmm") for token in tokens):
+                return shown, _moment(seconds, counts_from_1904).isoformat().removesuffix("T00:00:00")
+            return shown, f"PT{_plain(seconds)}S"
+    return shown, value if math.isfinite(value) and not (shown.isdecimal() and float(shown) == value) else None
 
 
 def _plain(value: float) -> str:
@@ -148,14 +164,18 @@ def _number(value: float, tokens: _Tokens) -> str:
     return "".join(shown)
 
 
+def _moment(seconds: float, counts_from_1904: bool) -> datetime:
+    # Excel counts a 29 February 1900 that never was.
+    epoch = datetime(1904, 1, 1) if counts_from_1904 else datetime(1899, 12, 31 if seconds < 60 * 86400 else 30)
+    return epoch + timedelta(seconds=seconds)
+
+
 def _date(days: float, tokens: _Tokens, counts_from_1904: bool) -> str:
     if days < 0:
         raise ValueError("before the first date")
     decimals = tokens.count("0")
     seconds = round(days * 86400, decimals)
-    # Excel counts a 29 February 1900 that never was.
-    epoch = datetime(1904, 1, 1) if counts_from_1904 else datetime(1899, 12, 31 if days < 60 else 30)
-    moment = epoch + timedelta(seconds=seconds)
+    moment = _moment(seconds, counts_from_1904)
     codes = [token.lower() for token in tokens]
     parts = [index for index, code in enumerate(codes) if _DATE_PART.fullmatch(code)]
     units = "".join(codes[index].lstrip("[")[0] for index in parts)

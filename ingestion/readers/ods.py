@@ -1,14 +1,16 @@
 """OpenDocument spreadsheets, which store each cell's text as it was displayed."""
 
+import math
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 from zipfile import BadZipFile
 
 from lxml import etree
 
-from core.documents import Parsed
+from core.documents import Parsed, Stored
 from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
@@ -48,12 +50,12 @@ def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
     tags += (f"{_TABLE}table-column", f"{_STYLE}text-properties")
     for count, (_, element) in enumerate(etree.iterparse(content, tag=tags, resolve_entities=False), 1):
         if element.tag == f"{_TABLE}table-row":
-            cells = _cells(element, row, sheet, room, marks)
+            cells, stored = _cells(element, row, sheet, room, marks)
             repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
             room -= repeats * sum(len(text) + _BYTES_PER_CELL for _, text in cells)
             _check_room(room)
             for number in range(row, row + repeats) if cells else ():
-                sheet.grid.add(number, cells)
+                sheet.grid.add(number, cells, stored)
                 sheet.grid.hidden_rows += [number] * _is_hidden(element)
             row += repeats
             element.clear()
@@ -84,9 +86,12 @@ def _is_hidden(element: etree._Element) -> bool:
     return element.get(f"{_TABLE}visibility") == "collapse"
 
 
-def _cells(element: etree._Element, row: int, sheet: Sheet, room: int, marks: dict[str, str]) -> list[tuple[int, str]]:
-    """The row's (column, text) pairs. Its merges, comments and unsaved formulas are noted on the sheet."""
+def _cells(
+    element: etree._Element, row: int, sheet: Sheet, room: int, marks: dict[str, str]
+) -> tuple[list[tuple[int, str]], dict[int, Stored]]:
+    """The row's texts and values by column. Its merges, comments and unsaved formulas are noted on the sheet."""
     cells: list[tuple[int, str]] = []
+    stored: dict[int, Stored] = {}
     column = 1
     for cell in element:
         repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
@@ -103,6 +108,8 @@ def _cells(element: etree._Element, row: int, sheet: Sheet, room: int, marks: di
                 text = struck(text) if marks.get(cell.get(f"{_TABLE}style-name", "")) == "struck" else text
                 _check_room(room - (len(cells) + repeats) * _BYTES_PER_CELL)
                 cells += [(column + offset, text) for offset in range(repeats)]
+                if (value := _stored(cell, text)) is not None:
+                    stored |= dict.fromkeys(range(column, column + repeats), value)
             elif cell.get(f"{_TABLE}formula") and not paragraphs and not cell.get(f"{_OFFICE}value-type"):
                 sheet.unsaved_formulas.append((row, column))
             height = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
@@ -110,7 +117,16 @@ def _cells(element: etree._Element, row: int, sheet: Sheet, room: int, marks: di
             if height * width > 1:
                 sheet.grid.merges.append(Merge(row, column, row + height - 1, column + width - 1))
         column += repeats
-    return cells
+    return cells, stored
+
+
+def _stored(cell: etree._Element, shown: str) -> Stored | None:
+    if (number := cell.get(f"{_OFFICE}value")) is None:
+        return cell.get(f"{_OFFICE}date-value") or cell.get(f"{_OFFICE}time-value")
+    with suppress(ValueError):
+        if number != shown or not shown.isdecimal():
+            return float(number) if math.isfinite(float(number)) and any(map(str.isdigit, shown)) else None
+    return None
 
 
 def _check_room(room: int) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import xlrd
 
-from core.documents import Parsed
+from core.documents import Parsed, Stored
 from core.errors import UnreadableError
 from ingestion.readers.archives import COMPOUND_FILE
 from ingestion.readers.context import Context
 from ingestion.readers.grid import ROWS_PER_STEP, Merge
 from ingestion.readers.marks import struck
-from ingestion.readers.number_formats import BUILT_IN_FORMATS, show_number
+from ingestion.readers.number_formats import BUILT_IN_FORMATS, read_number
 from ingestion.readers.workbook import Sheet, parse_sheets
 
 _SIGNATURES = (COMPOUND_FILE, b"\x09")  # a compound file, or the bare records of the oldest versions
@@ -45,10 +45,11 @@ def _sheets(book: xlrd.Book, context: Context) -> Iterator[Sheet]:
     for source in book.sheets():
         sheet = Sheet(source.name, is_hidden=bool(source.visibility))
         for index in range(0 if sheet.is_hidden else source.nrows):
-            cells = (_shown(cell, formats.get(cell.xf_index or 0, "General"), book) for cell in source.row(index))
+            cells = [_content(cell, formats.get(cell.xf_index or 0, "General"), book) for cell in source.row(index)]
             pairs = zip(cells, source.row(index), strict=True)
-            texts = (struck(text) if cell.xf_index in struck_styles else text for text, cell in pairs)
-            sheet.grid.add(index + 1, enumerate(texts, 1))
+            texts = (struck(text) if cell.xf_index in struck_styles else text for (text, _), cell in pairs)
+            stored = {column: value for column, (_, value) in enumerate(cells, 1) if value is not None}
+            sheet.grid.add(index + 1, enumerate(texts, 1), stored)
             if index % ROWS_PER_STEP == 0:
                 context.keep_alive()
         sheet.grid.merges = [
@@ -62,12 +63,13 @@ def _sheets(book: xlrd.Book, context: Context) -> Iterator[Sheet]:
         yield sheet
 
 
-def _shown(cell: xlrd.sheet.Cell, code: str, book: xlrd.Book) -> str:
+def _content(cell: xlrd.sheet.Cell, code: str, book: xlrd.Book) -> tuple[str, Stored | None]:
+    """What it shows, and for a number what it stores."""
     match cell.ctype:
         case xlrd.XL_CELL_NUMBER | xlrd.XL_CELL_DATE:
-            return show_number(float(cell.value), code, counts_from_1904=bool(book.datemode))
+            return read_number(float(cell.value), code, counts_from_1904=bool(book.datemode))
         case xlrd.XL_CELL_BOOLEAN:
-            return "TRUE" if cell.value else "FALSE"
+            return "TRUE" if cell.value else "FALSE", None
         case xlrd.XL_CELL_ERROR:
-            return xlrd.error_text_from_code.get(int(cell.value), "#N/A")
-    return str(cell.value)
+            return xlrd.error_text_from_code.get(int(cell.value), "#N/A"), None
+    return str(cell.value), None

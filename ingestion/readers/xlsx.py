@@ -13,13 +13,13 @@ from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
 
-from core.documents import Parsed
+from core.documents import Parsed, Stored
 from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
 from ingestion.readers.grid import ROWS_PER_STEP, Grid, Merge
 from ingestion.readers.marks import raised, struck
-from ingestion.readers.number_formats import BUILT_IN_FORMATS, show_number
+from ingestion.readers.number_formats import BUILT_IN_FORMATS, read_number
 from ingestion.readers.workbook import Sheet, parse_sheets
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -69,23 +69,26 @@ class _Workbook:
             if not element.tag.endswith("}row"):
                 _note_layout(element, sheet.grid)
                 continue
-            row, column, cells = int(element.get("r", row + 1)), 0, []
+            row, column, cells, stored = int(element.get("r", row + 1)), 0, [], {}
             if element.get("hidden") in _TRUE:
                 sheet.grid.hidden_rows.append(row)
             for cell in element.iterchildren("{*}c"):
                 name = cell.get("r")
                 column = _column(name.rstrip("0123456789")) if name else column + 1
-                if (text := self._shown(cell)) is None:
+                if (content := self._content(cell)) is None:
                     sheet.unsaved_formulas.append((row, column))
-                else:
-                    cells.append((column, struck(text) if cell.get("s") in self._struck_styles else text))
-            sheet.grid.add(row, cells)
+                    continue
+                text, value = (content, None) if isinstance(content, str) else content
+                cells.append((column, struck(text) if cell.get("s") in self._struck_styles else text))
+                if value is not None:
+                    stored[column] = value
+            sheet.grid.add(row, cells, stored)
         for table in self._related(path, "/table").values():
             for element in self._tree(table).iterfind("{*}autoFilter"):
                 _note_layout(element, sheet.grid)
 
-    def _shown(self, cell: etree._Element) -> str | None:
-        """None for a formula that was never calculated."""
+    def _content(self, cell: etree._Element) -> str | tuple[str, Stored | None] | None:
+        """What it shows, and for a number what it stores. None for a formula that was never calculated."""
         kind, value, is_formula = cell.get("t", "n"), None, False
         for child in cell:
             if child.tag.endswith("}v"):
@@ -109,7 +112,7 @@ class _Workbook:
                 if code == "General" and value.isdecimal():  # an identifier may have more digits than a float
                     return value
                 try:
-                    return show_number(float(value), code, counts_from_1904=self._counts_from_1904)
+                    return read_number(float(value), code, counts_from_1904=self._counts_from_1904)
                 except ValueError:
                     return value
             case "d":

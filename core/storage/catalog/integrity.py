@@ -10,7 +10,7 @@ from sqlalchemy import JSON
 from core.errors import first_line
 from core.storage.catalog import schema
 
-_JSON_BYTES = (schema.contents.c.blocks, schema.chunks.c.chunk)
+_JSON_BYTES = (schema.contents.c.blocks, schema.tables.c.outlines, schema.chunks.c.chunk)
 
 
 def find_damage(file: Path) -> str:

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from core.storage.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "7"
+VERSION = "8"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -100,6 +100,14 @@ contents = Table(
     metadata,
     Column("document_id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
     Column("blocks", LargeBinary, nullable=False),  # JSON
+)
+
+# Where a document's tables stand among its blocks, so that they can be listed and compared without reading any.
+tables = Table(
+    "tables",
+    metadata,
+    Column("document_id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
+    Column("outlines", LargeBinary, nullable=False),  # JSON
 )
 
 chunks = Table(
