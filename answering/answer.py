@@ -108,6 +108,13 @@ class Sentence(_Frozen):
     gap: Unserved[str] = " "  # what stands before it: a space, or line breaks and a list's marker
 
 
+class Computation(_Frozen):
+    query: str = Field(description="The SQL that was run.")
+    columns: list[str]
+    rows: list[list[bool | int | float | str | None]]
+    is_cut: bool = Field(False, serialization_alias="cut", description="The result has more rows than these.")
+
+
 class Answer(_Frozen):
     question: Unserved[str] = ""
     files: Unserved[list[str]] = []  # that it was narrowed to
@@ -120,6 +127,7 @@ class Answer(_Frozen):
     sentences: list[Sentence] = []
     cited: list[Citation] = Field([], serialization_alias="citations")
     closest: list[Citation] = Field([], description="The best passage, whole, where nothing is cited.")
+    computations: list[Computation] = Field([], description="The queries on tables that it rests on.")
     hits: list[_ServedHit] = Field([], serialization_alias="passages", description="What the writer read.")
     # These tell of the work on it, and are not stored.
     chance: Unserved[float] = 1  # of being right, as estimated for the decision to decline

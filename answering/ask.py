@@ -117,7 +117,9 @@ class _Asking:
                     evidence = replace(evidence, candidates=in_turn([evidence.candidates, alone.candidates[:1]]))
                 yield self._working(evidence, self._reading)
             try:
-                from_table = yield from table_answer(self.writer, self.queries[0], evidence)
+                from_table = yield from table_answer(
+                    self.scope, self.writer, self.queries[0], evidence, self.settings.answer.decline_below
+                )
             except LLMError as error:
                 from_table = Answer(problem=str(error), hits=[each.hit for each in evidence.candidates[:1]])
             yield from_table or self._decided((yield from self._best_try(evidence)))

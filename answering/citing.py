@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from answering.answer import Answer, Citation, Line, Sentence
 from core.chunks import Passage
 from core.documents import Block, Kind
+from core.storage.documents import Document
 from core.text.words import counted
 
 OPENED_ROWS = 1000  # of those that a figure was computed from
@@ -51,7 +52,7 @@ def compose(parts: Iterable[Backed]) -> Answer:
     return Answer(sentences=sentences, cited=[_cite(quote, number) for quote, number in numbers.items()])
 
 
-def cite_rows(passage: Passage, header: Block, rows: Mapping[int, Block]) -> Citation:
+def cite_rows(document: Document, header: Block, rows: Mapping[int, Block], number: int = 0) -> Citation:
     """`rows` are by their positions among the document's blocks. The first few are quoted, and the others noted."""
     places, quoted = [row.place for row in rows.values()], list(rows.values())[:_QUOTED_ROWS]
     numbers, pages = [at for place in places for at in place.rows or ()], sorted({place.page or 0 for place in places})
@@ -59,16 +60,21 @@ def cite_rows(passage: Passage, header: Block, rows: Mapping[int, Block]) -> Cit
     on_pages = f"page {pages[0]}" if len(pages) == 1 else f"pages {pages[0]}-{pages[-1]}"
     is_all = numbers and len(rows) > max(numbers) - min(numbers)
     where = ", ".join(filter(None, [on_pages if pages[0] else "", span]))
-    runs = [[at for _, at in run] for _, run in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])]
-    return cite_passage(passage).model_copy(
-        update={
-            "n": 1,
-            "page": places[0].page,
-            "place": where if is_all else f"{counted(len(rows), 'row')}{' in ' * bool(where)}{where}",
-            "text": "\n".join(row.text for row in quoted),
-            "lines": row_lines(header, quoted),
-            "blocks": tuple((run[0], run[-1] + 1) for run in runs[:OPENED_ROWS]),
-        }
+    runs = [
+        [at for _, at in run]
+        for _, run in groupby(enumerate(islice(rows, OPENED_ROWS)), key=lambda pair: pair[1] - pair[0])
+    ]
+    return Citation(
+        n=number,
+        source=document.source,
+        page=places[0].page,
+        place=where if is_all else f"{counted(len(rows), 'row')}{' in ' * bool(where)}{where}",
+        text="\n".join(row.text for row in quoted),
+        stale=bool(document.error),
+        lines=row_lines(header, quoted),
+        location=document.location,
+        sha256=document.sha256,
+        blocks=tuple((run[0], run[-1] + 1) for run in runs),
     )
 
 

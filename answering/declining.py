@@ -1,28 +1,15 @@
-"""Whether to answer: a logistic model of the chance that an answer is right, over the scores of the models."""
+"""Whether to answer: the scores from which the chance that an answer is right is estimated."""
 
-import json
-import math
-from collections.abc import Mapping, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import fmean
 
-from answering.answer import Writer
 from answering.check.facts import facts_in, keys_in
 from answering.gather import Candidate
 from answering.quoting import Excerpt
 from core.text.language import ENGLISH
 
-FIT_FILE = Path(__file__).with_name("declining.json")  # written by `python -m benchmarks.everyday DATA --only fit`
-
 _RIVALS = 5
 _CLEAR_LEAD = 8  # in merit; in a small collection any passage on the subject leads by more
-
-
-def chance(writer: Writer, scores: Mapping[str, float]) -> float:
-    weights = fitted_weights()[writer]
-    total = weights["bias"] + sum(weights[name] * score for name, score in scores.items())
-    return 1 / (1 + math.exp(-total))
 
 
 def quote_scores(question: str, excerpt: Excerpt, rivals: Sequence[Candidate]) -> dict[str, float]:
@@ -44,9 +31,3 @@ def names_missing(question: str, excerpt: Excerpt) -> float:
     asked = facts_in(question, names=excerpt.candidate.passage.language == ENGLISH and not question.istitle())
     names = [fact for fact in asked if not fact.is_figure and not (fact.text.isupper() and fact.text.isalpha())]
     return float(any(name.key not in held for name in names))  # an acronym, such as IP, is mostly a common noun
-
-
-@cache
-def fitted_weights() -> dict[str, dict[str, float]]:
-    fits: dict[str, dict[str, float]] = json.loads(FIT_FILE.read_text())
-    return fits

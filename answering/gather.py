@@ -10,10 +10,8 @@ from answering import references, versions
 from answering.outline import Outline
 from answering.prompt import shown
 from answering.scope import SearchScope
-from answering.tables.partial import may_mean_a_table
 from answering.units import units_of, without_struck
 from core.chunks import Passage
-from core.documents import Kind
 from core.text.paths import Stamp, path_words, stamp_of
 from retrieval.phrases import holds_phrases, phrases_in
 from retrieval.results import Hit
@@ -56,6 +54,7 @@ class Evidence:
     candidates: list[Candidate]
     superseded: list[Passage] = field(default_factory=list)  # of older versions
     notice: str = ""
+    cards: list[Passage] = field(default_factory=list)  # of the tables that were found
 
     @property
     def relevance(self) -> float:
@@ -71,7 +70,7 @@ def gather(scope: SearchScope, question: str) -> Evidence:
     for document in scope.documents[:_COVERS] if files else ():  # its cover says what it is, in words of its own
         hits += [replace(Hit.unranked(first), score=0.5) for first in scope.passages(document.id)[:1]]
     candidates, superseded = _prefer_versions(scope, query, _rank(scope, query, hits))
-    return Evidence(candidates, superseded, results.notice)
+    return Evidence(candidates, superseded, results.notice, [hit.passage for hit in results.cards])
 
 
 def in_turn(rankings: Sequence[Sequence[Candidate]]) -> list[Candidate]:
@@ -98,12 +97,10 @@ def _rank(scope: SearchScope, query: str, hits: list[Hit]) -> list[Candidate]:
 
 def _exact_signs(query: str, passage: Passage, text: str) -> float:
     phrases, opening = phrases_in(query), references.entry_opening(query)
-    describes_a_table = passage.chunk.spans[0].kind is Kind.SUMMARY
     return (
         bool(phrases and holds_phrases(text, phrases, passage.language))
         + bool(opening and opening.search(passage.chunk.text)) * (1 if references.is_lookup(query) else 0.3)
         - references.is_about_a_sibling(query, text)
-        - (describes_a_table and not may_mean_a_table(query))  # "7 rows" looks like an answer about any rows
     )
 
 

@@ -43,18 +43,19 @@ def blocks_of(answer: Answer) -> list[Block]:
         opens_line = not at or "\n" in sentence.gap
         is_written = _is_written(answer, at)
         kind = None if is_written or not opens_line else _quoted_kind(answer, at)
+        has_bars = is_written or sentence.verdict is Verdict.COMPUTED  # its rows are laid out as in Markdown
         in_table = last is not None and last.kind is Kind.ROW and sentence.gap == "\n"
         if is_written and (fenced := _FENCED.fullmatch(text)):
             blocks.append(Block(Kind.CODE, [Piece(at, fenced[2])]))
         elif kind is Kind.CODE:
             blocks += [] if last and last.kind is Kind.CODE and sentence.gap == "\n" else [Block(Kind.CODE)]
             blocks[-1].pieces.append(Piece(at, text))
-        elif in_table and is_written and TABLE_RULE.fullmatch(text):
+        elif in_table and has_bars and TABLE_RULE.fullmatch(text):
             continue
-        elif in_table and (kind is Kind.ROW or (is_written and "|" in text)):
-            blocks[-1].pieces.append(_row(at, text, is_written))
-        elif _opens_a_table(answer, at, is_written):
-            blocks.append(Block(Kind.ROW, [_row(at, text, is_written)]))
+        elif in_table and (kind is Kind.ROW or (has_bars and "|" in text)):
+            blocks[-1].pieces.append(_row(at, text, is_written, has_bars))
+        elif _opens_a_table(answer, at, has_bars):
+            blocks.append(Block(Kind.ROW, [_row(at, text, is_written, has_bars)]))
         elif marker := _MARKER.fullmatch(sentence.gap.rpartition("\n")[2]) or (
             kind is Kind.ITEM and _MARKER.match(text)
         ):
@@ -86,15 +87,15 @@ def _quoted_kind(answer: Answer, at: int) -> Kind | None:
     return next((Kind(line.kind) for line in lines if line.marked and sentence.text in line.text), None)
 
 
-def _opens_a_table(answer: Answer, at: int, is_written: bool) -> bool:
+def _opens_a_table(answer: Answer, at: int, has_bars: bool) -> bool:
     sentence, *following = answer.sentences[at : at + 2]
     if not following:
         return False
-    if is_written:
+    if has_bars:
         return "|" in sentence.text and bool(TABLE_RULE.fullmatch(following[0].text))
     names_columns = not sentence.verdict or _quoted_kind(answer, at) is Kind.COLUMNS
     return names_columns and CELL_SEPARATOR in sentence.text and _quoted_kind(answer, at + 1) is Kind.ROW
 
 
-def _row(at: int, text: str, is_written: bool) -> Piece:
-    return Piece(at, text, "", is_written, cells_of(text) if is_written else tuple(text.split(CELL_SEPARATOR)))
+def _row(at: int, text: str, is_written: bool, has_bars: bool) -> Piece:
+    return Piece(at, text, "", is_written, cells_of(text) if has_bars else tuple(text.split(CELL_SEPARATOR)))

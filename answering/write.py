@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from answering import declining, versions
+from answering import declining, fitted, versions
 from answering.answer import Answer, Sentence, Writer
 from answering.citing import Backed, compose
 from answering.gather import Candidate, Evidence
 from answering.quoting import Excerpt, as_sentences, select_excerpt
 from answering.references import is_about_a_sibling
 from answering.tables.partial import needs_more_rows
+from core.models.guided import Guided
 from core.models.llm import Messages
 from core.text.words import squeeze
 
@@ -36,7 +37,7 @@ class AnswerWriter(Protocol):
     def advise(self, attempt: Attempt, task: str) -> str:
         """The same, with the passages before it."""
 
-    def fill_in(self, messages: Messages, form: str) -> str:
+    def fill_in(self, messages: Messages, form: str) -> Guided:
         """`form` is a regular expression for the reply. Only the built-in model can be held to it."""
 
     def agreement(self, messages: Messages) -> float:
@@ -55,8 +56,8 @@ class QuoteWriter:
     def advise(self, attempt: Attempt, task: str) -> str:
         return ""
 
-    def fill_in(self, messages: Messages, form: str) -> str:
-        return ""
+    def fill_in(self, messages: Messages, form: str) -> Guided:
+        return Guided("")
 
     def agreement(self, messages: Messages) -> float:
         return 0
@@ -64,7 +65,7 @@ class QuoteWriter:
     def write(self, attempt: Attempt) -> Iterator[Answer]:
         excerpt = select_excerpt(attempt.candidates)
         scores = declining.quote_scores(attempt.question, excerpt, attempt.evidence.candidates)
-        yield finish(attempt, [], excerpt, declining.chance(self.kind, scores)).but(scores=scores)
+        yield finish(attempt, [], excerpt, fitted.chance(self.kind, scores)).but(scores=scores)
 
 
 def with_caveat(question: str, parts: list[Backed]) -> list[Backed]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from answering import declining
+from answering import declining, fitted
 from answering.answer import Answer, Sentence, Verdict, Writer
 from answering.check import second_judge
 from answering.check.checker import Checker
@@ -21,6 +21,7 @@ from answering.tables.partial import needs_more_rows
 from answering.units import joined
 from answering.write import Attempt, finish
 from core.chunks import Passage
+from core.models.guided import Guided
 from core.models.language_model import WINDOW, Lane, LanguageModel
 from core.models.llm import Messages
 from core.models.roles import Models
@@ -76,7 +77,7 @@ class BuiltInWriter:
         prompt = self._prompt(attempt.question, self._texts(attempt), task)
         return _first_lines(self._model.stream(prompt, _LONGEST_REPLY // 2), 1)
 
-    def fill_in(self, messages: Messages, form: str) -> str:
+    def fill_in(self, messages: Messages, form: str) -> Guided:
         return self._model.fill_in(messages, form, _LONGEST_PLAN, Lane.TABLE)
 
     def agreement(self, messages: Messages) -> float:
@@ -124,7 +125,7 @@ class BuiltInWriter:
             excerpt = choose_excerpt(attempt.candidates, [claim.text for claim, _ in kept])
         scores = {"quote_answers": quote_answers, "support": support}
         scores["names_missing"] = declining.names_missing(question, excerpt)
-        yield finish(attempt, _cited(kept, excerpt), excerpt, declining.chance(self.kind, scores)).but(scores=scores)
+        yield finish(attempt, _cited(kept, excerpt), excerpt, fitted.chance(self.kind, scores)).but(scores=scores)
 
     def _is_hopeless(self, attempt: Attempt, texts: list[str]) -> bool:
         """Spares the seconds of writing and checking."""

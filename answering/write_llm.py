@@ -13,6 +13,7 @@ from answering.quoting import choose_excerpt
 from answering.reply import Statement, read_reply, read_so_far, without_reasoning
 from answering.write import Attempt, QuoteWriter, finish, with_caveat
 from core.errors import LLMError
+from core.models.guided import Guided
 from core.models.llm import LLM, Messages
 from core.models.roles import Models
 from core.settings import Settings
@@ -45,11 +46,11 @@ class LLMWriter:
         except LLMError:  # they do not fit
             return ""
 
-    def fill_in(self, messages: Messages, form: str = "") -> str:
-        return without_reasoning("".join(self.llm.stream(messages)))
+    def fill_in(self, messages: Messages, form: str = "") -> Guided:
+        return Guided(without_reasoning("".join(self.llm.stream(messages))))
 
     def agreement(self, messages: Messages) -> float:
-        words = re.findall(r"\w+", self.fill_in(messages).lower())
+        words = re.findall(r"\w+", self.fill_in(messages).text.lower())
         if words[:1] not in (["yes"], ["no"]):
             raise LLMError(f"{self.model} answered a question of yes or no with neither. Try again, or another model.")
         return _A_PLAIN_YES if words[0] == "yes" else -_A_PLAIN_YES

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from core.background import in_background
 from quoth import Filters, Quoth, QuothError, listing
 
 _PART = 20_000  # characters that one call reads; clients cut off longer results
+_ROWS = 200
 _PATIENCE_SECONDS = 25  # clients give up on a call after 30 or 60
 _READS_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
@@ -70,6 +72,18 @@ def build(quoth: Quoth) -> MCPServer[None]:
         end = offset + _PART
         part = {"text": text[offset:end], "characters": len(text), "next_offset": end if end < len(text) else None}
         return {"source": document.source, "title": document.title, "stale": document.state == "stale"} | part
+
+    @server.tool(annotations=_READS_ONLY)
+    def list_tables(sources: Sources = None) -> dict[str, Any]:
+        """List the tables of the user's documents, with their columns. Files with the same columns are also stacked."""
+        with _told_to_the_client():
+            return {"tables": list(map(asdict, quoth.tables(Filters(sources or ()))))}
+
+    @server.tool(annotations=_READS_ONLY)
+    def query_tables(sql: str, sources: Sources = None) -> dict[str, Any]:
+        """Run one read-only DuckDB query over any of those tables. Heed its `notices`."""
+        with _told_to_the_client():
+            return quoth.sql(sql, Filters(sources or ()), most_rows=_ROWS).to_json()
 
     return server
 

@@ -8,13 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from answering import declining
 from benchmarks.common import CACHE, arguments, print_header, print_row, read_rows
+from benchmarks.fitting import fit_weights
 from benchmarks.score_store import open_remembering
 from core.config import override
-from quoth import Answer, Quoth, Turn, Writer
+from quoth import Answer, Filters, Quoth, Turn, Writer
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 COLLECTIONS = ("helpdesk", "office", "reports")
@@ -60,8 +58,9 @@ def ask(quoth: Quoth, documents: Path, questions: list[dict[str, Any]], **settin
     quoth.home.settings = override(quoth.settings, {"answer": settings})
     for question in questions:
         history: list[Turn] = []
+        filters = Filters(sources=[question["only_in"]] if "only_in" in question else ())
         for text in [*question.get("after", ()), question["question"]]:
-            answer = quoth.ask(text, history=history)
+            answer = quoth.ask(text, filters, history)
             history.append(Turn.of(answer))
         yield Outcome(question, answer)
 
@@ -110,20 +109,11 @@ def report(
 
 def fit(quoth: Quoth, data: Path) -> None:
     """Writes the weights of the decision to decline, from the `fit` split with nothing declined."""
-    from sklearn.linear_model import LogisticRegression
-
-    fits = {}
     for writer, setting in _WRITERS.items():
-        scored = [each for each in everyday(quoth, data, "fit", writer=setting, decline_below=0) if each.answer.scores]
-        names = list(scored[0].answer.scores)
-        scores = np.array([[each.answer.scores[name] for name in names] for each in scored])
-        spread = scores.std(axis=0)
-        model = LogisticRegression(C=0.5, class_weight={False: _COST_OF_WRONG[writer], True: 1})
-        model.fit(scores / spread, [each.is_right for each in scored])
-        weights = {"bias": model.intercept_[0], **dict(zip(names, model.coef_[0] / spread, strict=True))}
-        fits[writer] = {name: round(float(weight), 3) for name, weight in weights.items()}
-    declining.FIT_FILE.write_text(json.dumps(fits, indent=2) + "\n")
-    declining.fitted_weights.cache_clear()
+        asked = everyday(quoth, data, "fit", writer=setting, decline_below=0)
+        scored = [each for each in asked if each.answer.scores and not each.answer.computations]
+        labels = [each.is_right for each in scored]
+        fit_weights(writer, [each.answer.scores for each in scored], labels, _COST_OF_WRONG[writer])
 
 
 PARTS: dict[str, Callable[[Quoth, Path], None]] = {

@@ -11,6 +11,7 @@ from typing import Any
 from benchmarks.common import CACHE
 from core.home import Home
 from core.models.built_in import BuiltIn
+from core.models.guided import Guided
 from core.models.language_model import Lane, LanguageModel
 from core.models.llm import Messages
 from core.models.network import Floats, Input, Model, Task
@@ -74,11 +75,11 @@ class _RememberingLanguageModel(LanguageModel):
                     yield piece
             _remember({key: (pieces, True)})
 
-    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
-        key = _key(self._key(messages, max_tokens), form, "filled in")
+    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> Guided:
+        key = _key(self._key(messages, max_tokens), form, "guided")
         if _recall(key) is None:
-            _remember({key: super().fill_in(messages, form, max_tokens, lane)})
-        return str(_recall(key))
+            _remember({key: tuple(super().fill_in(messages, form, max_tokens, lane))})
+        return Guided(*_recall(key))
 
     def agreement(self, messages: Messages, lane: Lane = Lane.READ) -> float:
         key = self._key(messages, 0)

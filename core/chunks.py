@@ -33,6 +33,11 @@ class Chunk:
         return f"{self.context}\n{self.text}" if self.context else self.text
 
     @property
+    def is_card(self) -> bool:
+        """Whether it is Quoth's description of a table, and not words of the file."""
+        return self.spans[0].kind is Kind.SUMMARY
+
+    @property
     def digest(self) -> bytes:
         """Chunks with one digest have one dense vector."""
         return hashlib.blake2b(self.model_text.encode(), digest_size=16).digest()

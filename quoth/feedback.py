@@ -1,7 +1,5 @@
 """Thumbs up and down, which add up to a collection's test set."""
 
-import csv
-import io
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +7,8 @@ from typing import Any
 from answering.answer import Answer, Verdict
 from core.errors import QuothError, UsageError
 from core.storage.chats import Ratings
+from core.text.spreadsheets import as_csv_text
 from quoth.library import Quoth
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -94,14 +91,12 @@ class Feedback(Ratings):
 
     def as_csv(self) -> str:
         """A row for each source. A bare thumb down is left out, since empty cells mean that there is no answer."""
-        output = io.StringIO()
-        table = csv.writer(output)
-        table.writerow(["question", "answer", "source", "page", "quote", "only_in", "wrong_answer"])
+        rows: list[list[object]] = [["question", "answer", "source", "page", "quote", "only_in", "wrong_answer"]]
         for rating in self.every():
             for source in rating.sources or ([] if rating.answers is None else [{}]):
                 cells = [rating.question, *(rating.answers or [""]), *map(source.get, ("source", "page", "quote"))]
-                table.writerow(_as_text(str(cell or "")) for cell in [*cells, "\n".join(rating.files), rating.wrong])
-        return output.getvalue()
+                rows.append([*cells, "\n".join(rating.files), rating.wrong])
+        return as_csv_text(rows)
 
     def _checked(self, source: str, page: int | None, answer: str, unanswerable: bool) -> dict[str, Any]:
         if unanswerable and (source or answer.strip()):
@@ -134,8 +129,3 @@ def _rating(row: Any) -> Rating:
     exchange = Answer.model_validate(row.record or {})
     known = {"files": exchange.files, "wrong": "" if row.helpful else exchange.unmarked} | row.expected
     return Rating(row.id, row.exchange_id, row.question, row.helpful, **known)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

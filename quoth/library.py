@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from answering.answer import Answer
 from answering.ask import answers
@@ -33,6 +33,10 @@ from ingestion.watch import follow
 from retrieval.filters import Filters
 from retrieval.results import Results
 from retrieval.search import Search, clean_question
+
+if TYPE_CHECKING:
+    from answering.tables.directory import TableInfo
+    from answering.tables.query import QueryResult
 
 _EVERYTHING = Filters()
 
@@ -124,6 +128,19 @@ class Quoth:
         with self.home.priority.question() if self.settings.writes_built_in else nullcontext():
             yield from answers(scope, self.settings.model_copy(update={"answer": tuned}), question, history)
         release_memory()
+
+    def tables(self, filters: Filters = _EVERYTHING) -> "list[TableInfo]":
+        """The tables that `sql` can name."""
+        from answering.tables.directory import Tables
+
+        return Tables(self.scope(filters)).listing()
+
+    def sql(self, query: str, filters: Filters = _EVERYTHING, most_rows: int = 100_000) -> "QueryResult":
+        """Runs one read-only query, in DuckDB's SQL, over the collection's tables."""
+        from answering.tables.directory import Tables
+        from answering.tables.query import run_query
+
+        return run_query(Tables(self.scope(filters)), query, most_rows)
 
     def scope(self, filters: Filters = _EVERYTHING, **options: Any) -> SearchScope:
         given, collection = override(self.settings.search, options), self.resolve()

@@ -74,6 +74,7 @@ class Results:
     dense_pending: int = 0
     notice: str = ""  # why the search was not the one asked for, or found nothing
     milliseconds: dict[str, float] = field(default_factory=dict)
+    cards: list[Hit] = field(default_factory=list)  # of the tables that were found; they are no passages
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -81,11 +81,11 @@ class Search:
             )
         found, passages = self._found[kind], self._passages
         with timed(milliseconds, "fusion"):
-            final = fused = fuse(found, used)
+            with_cards = fuse(found, used)
         blends = settings.rerank and settings.mode == "hybrid"
-        unread = [key for key in islice(fused, max(settings.k, BLENDED * blends)) if key not in passages]
-        passages |= generation.passages(unread)
-        if len(fused) < settings.k or not passages.keys() >= set(unread):
+        cards = self._read(with_cards, max(settings.k, BLENDED * blends))
+        final = fused = {key: score for key, score in with_cards.items() if key not in cards}
+        if len(fused) < settings.k or not passages.keys() >= set(islice(fused, settings.k)):
             generation.log_end()  # a reindex may have taken the others away
         crossed: Scores = {}
 
@@ -100,9 +100,19 @@ class Search:
         hits = (
             Hit(passages[key], score, keyword.get(key), dense.get(key), both[key], crossed.get(key))
             for key, score in final.items()
-            if key in passages
+            if key in passages and not passages[key].chunk.is_card
         )
-        return Results(list(islice(hits, settings.k)), pending, notice, milliseconds)
+        of_tables = [Hit.unranked(passages[key]) for key in cards]
+        return Results(list(islice(hits, settings.k)), pending, notice, milliseconds, of_tables)
+
+    def _read(self, ranking: Scores, count: int) -> list[int]:
+        """Reads down the ranking until it has so many passages, and returns the tables' cards that it passed."""
+        keys, cards = iter(ranking), list[int]()
+        while batch := list(islice(keys, count)):
+            self._passages |= self.collection.generation.passages([key for key in batch if key not in self._passages])
+            passed = [key for key in batch if key in self._passages and self._passages[key].chunk.is_card]
+            cards, count = cards + passed, len(passed)
+        return cards
 
     def _relevance(self, passages: Sequence[Passage]) -> Scores:
         """The best passage comes first, and its language chooses the model."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import regex
 
 from core.text.analyzer import document_terms, is_stop_word
+from core.text.numbers import DIGITS, MAGNITUDES, value_of
 
 SPELLED = {
     word: str(number)
@@ -19,11 +20,10 @@ SPELLED = {
 }
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _SHORT_MONTHS = {short: month for month in _MONTHS for short in (month[:3], month[:4])}
-_MAGNITUDES = ("thousand", "million", "billion", "trillion")
 _ALSO_PLAIN_WORDS = ("one", "once", "first", "second", "third")
 _TOKEN = regex.compile(
     r"(?P<identifier>[A-Za-z]+[-_.]?\d\w*(?:[-.]\d\w*)*|\d+(?:\.\d+){2,}|[A-Za-z]\w*_\w+)"
-    r"|(?P<number>\d+(?:,\d{3}(?!\d))*(?:\.\d+)?)(?:st|nd|rd|th)?"
+    rf"|(?P<number>{DIGITS})(?:st|nd|rd|th)?"
     r"|(?<=\d\W?)[CF]\b|(?P<word>\p{Latin}+)"
 )
 _OPENING = regex.compile(r"(?:^|[.:!?(\"“*]\s*|\s[-–—]\s)[^\w]*\Z")
@@ -51,7 +51,7 @@ def facts_in(sentence: str, *, names: bool) -> list[Fact]:
             facts.append(Fact(text, _number(token["number"]), is_figure=True, accuses=not worked_out))
         elif not token["word"] or not names or lower in _ALSO_PLAIN_WORDS:
             continue
-        elif lower in SPELLED or lower in _MAGNITUDES:
+        elif lower in SPELLED or lower in MAGNITUDES:
             facts.append(Fact(text, SPELLED.get(lower, lower), is_figure=True, accuses=False))
         elif text[0].isupper() and len(text) > 1 and not _OPENING.search(sentence, endpos=token.start()):
             if lower in _MONTHS or lower in _SHORT_MONTHS:
@@ -78,5 +78,5 @@ def keys_in(source: str) -> set[str]:
 
 
 def _number(text: str) -> str:
-    whole, _, fraction = text.replace(",", "").partition(".")
+    whole, _, fraction = f"{value_of(text):f}".partition(".")
     return f"{whole.lstrip('0') or 0}.{fraction.rstrip('0')}".rstrip(".")

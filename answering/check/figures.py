@@ -10,9 +10,8 @@ import regex
 
 from answering.check.facts import SPELLED
 from core.text.analyzer import is_stop_word
+from core.text.numbers import DIGITS, MAGNITUDES, SHORT_MAGNITUDES, value_of
 
-_MAGNITUDES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
-_SHORT_MAGNITUDES = {"k": 1e3, "m": 1e6, "b": 1e9}  # after a currency sign
 _CURRENCIES = {"$": "dollars? usd", "€": "euros? eur", "£": "gbp", "¥": "yen jpy", "₹": "rupees? inr"}
 _CURRENCY_WORDS = {
     sign: regex.compile(rf"(?:{words.replace(' ', '|')})\b", regex.I) for sign, words in _CURRENCIES.items()
@@ -22,9 +21,9 @@ _UPPER_BOUND = r"[<≤]=?|below|under|less than|fewer than|lower than|at most|up
 _FIGURE = regex.compile(
     rf"(?:(?<!\w)(?P<not>not? (?:be )?)?(?:(?P<lower>{_LOWER_BOUND})|(?P<upper>{_UPPER_BOUND})) ?)?"
     r"(?P<minus>(?<![\w)%°]|\d )[-−]|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]) ?)?(?P<bracket>\((?=[\d,.]+\)))?"
-    rf"(?<![\w.])(?:(?P<digits>\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?)(?!\.\d)|(?P<spelled>{'|'.join(SPELLED)})\b)"
+    rf"(?<![\w.])(?:(?P<digits>{DIGITS})(?!\.\d)|(?P<spelled>{'|'.join(SPELLED)})\b)"
     r"(?:\^(?P<power>-?\d{1,2}))?"
-    rf"(?: ?(?P<magnitude>{'|'.join(_MAGNITUDES)})\b)?"
+    rf"(?: ?(?P<magnitude>{'|'.join(MAGNITUDES)})\b)?"
     r"(?=[- ]?(?P<unit>(?:°|degrees?) ?(?:C|F|Celsius|Fahrenheit)\b|%|per ?cent\b|[$€£¥₹](?! ?\d)"
     r"|\p{L}+(?:/\p{L}+)?(?![\p{L}\d])))?",
     regex.IGNORECASE,
@@ -92,11 +91,11 @@ def has_unstated_currency(figure: Figure, source: str) -> bool:
 
 
 def _figure(found: regex.Match[str], unit: str) -> Figure:
-    digits = (found["digits"] or SPELLED[found["spelled"].lower()]).replace(",", "")
+    digits = format(value_of(found["digits"] or SPELLED[found["spelled"].lower()]), "f")
     whole, _, fraction = digits.partition(".")
     step = 10.0 ** (-len(fraction) if fraction else len(whole) - len(whole.rstrip("0") or "0"))
-    short = _SHORT_MAGNITUDES.get((found["unit"] or "").lower()) if found["currency"] else None
-    scale = _MAGNITUDES.get((found["magnitude"] or "").lower(), short or 1)
+    short = SHORT_MAGNITUDES.get((found["unit"] or "").lower()) if found["currency"] else None
+    scale = MAGNITUDES.get((found["magnitude"] or "").lower(), short or 1)
     value = (
         float(digits) ** int(found["power"]) if found["power"] and 0 < float(digits) < 100 else float(digits)
     ) * scale

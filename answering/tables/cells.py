@@ -2,157 +2,232 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 from enum import StrEnum
+from functools import cached_property
+from typing import Any
 
+import numpy as np
+import pyarrow
 from dateutil import parser
+from pydantic import TypeAdapter
 
+from core.documents import Stored
+from core.text.analyzer import plain_latin
+from core.text.numbers import Number, parse_number
+
+YEARS = range(1800, 2200)
 _TYPED_SHARE = 0.6  # of the cells that hold anything
-_FEW_VALUES = 8
-_OF_NAMES = 0.3  # distinct values for each cell
 _SAMPLE = 50  # distinct cells that are tried before a whole column is
-_MAGNITUDES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
-_NUMBER = re.compile(
-    rf"(?P<before>[-−–+( ]*)(?P<currency>{_CURRENCY})?(?P<between>[-−–+( ]*)"
-    r"(?P<digits>\d+(?:[ '’]\d{3}(?!\d))*(?:[.,]\d+)*|\.\d+)(?P<exponent>[eE][-+]?\d\d?)?(?P<closed> ?\))?"
-    r"(?: ?(?P<magnitude>(?i:thousand|million|billion|bn)|k|K|M|B|(?(currency)[mb]|(?!)))\b)?"
-    rf" ?(?P<unit>{_CURRENCY}|%|°?[^\W\d_]{{1,8}}(?:/\w{{1,3}})?)?(?P<after>\)|-)?[*†‡]*"
-)
-_WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?")
-_WITH_COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?")
-_SPACES = str.maketrans("", "", " '’")
-_TIME = r"(?:[T, ]+\d\d?:\d\d.*)?"
-_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)(?:[-/.](\d\d?){_TIME}|(?<=-\d\d))")
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}")
+_EXACT_DIGITS = 15  # of a float; a longer run of digits is a code
+_CLOCK = r"(?:[T, ]+(?P<clock>\d\d?:\d\d.*))?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)(?:[-/.](\d\d?){_CLOCK}|(?<=-\d\d))")
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_CLOCK}")
+_LENGTH = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?(\.\d+)?")
 _CENTURY_TURN = 69  # as POSIX reads a year of two digits
+_GERMAN_MONTHS = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
+_ISO_LENGTH = TypeAdapter(timedelta)
 
 
 class Type(StrEnum):
-    TEXT = "text"
-    NUMBER = "number"
-    DATE = "date"
+    TEXT = "TEXT"
+    INTEGER = "BIGINT"
+    REAL = "DOUBLE"
+    DATE = "DATE"
+    TIMESTAMP = "TIMESTAMP"
+    INTERVAL = "INTERVAL"
+
+
+_ARROW_TYPES = dict(zip(Type, ["string", "int64", "double", "date32", "timestamp[us]", "duration[us]"], strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    name: str
-    cells: Sequence[str]
+    name: str  # as its header has it
     type: Type
-    values: dict[str, float | str]  # of each distinct cell that has one; a date's is in ISO form
-    units: dict[str, str] = field(default_factory=dict)  # of each distinct cell that states one
+    cells: Sequence[str]  # as they are shown
+    values: Sequence[Any]  # None for a blank, and for a word among numbers or dates
+    units: Sequence[str] = ()  # of each cell, if any states one
     doubt: str = ""  # how its cells can be read in two ways
+    is_stored: bool = False  # its values are a workbook's own, so 12% is 0.12
+    is_added: bool = False  # by Quoth
 
     @property
-    def has_few_values(self) -> bool:
-        return len(self.values) <= _FEW_VALUES
+    def is_number(self) -> bool:
+        return self.type in (Type.INTEGER, Type.REAL)
 
     @property
-    def is_of_names(self) -> bool:
-        """Whether its cells are names and not categories, which come again and again."""
-        return not self.has_few_values and len(self.values) > _OF_NAMES * len(self.cells)
+    def is_date(self) -> bool:
+        return self.type in (Type.DATE, Type.TIMESTAMP)
+
+    @property
+    def is_of_years(self) -> bool:
+        return self.type is Type.INTEGER and all(value in YEARS for value in self.distinct)
+
+    @cached_property
+    def distinct(self) -> dict[Any, str]:
+        """Each value with a cell that has it."""
+        return {value: cell for value, cell in zip(self.values, self.cells, strict=True) if value is not None}
+
+    @cached_property
+    def folded(self) -> dict[str, str]:
+        """Each cell in lower case and without accents."""
+        return {cell: (cell if cell.isascii() else plain_latin(cell)).lower() for cell in self.distinct.values()}
+
+    @cached_property
+    def array(self) -> Any:
+        return pyarrow.array(self.values, pyarrow.type_for_alias(_ARROW_TYPES[self.type]))
+
+    @cached_property
+    def is_identifier(self) -> bool:
+        """Whether its whole numbers name things: its header says so, or they run on from row to row."""
+        if self.type is not Type.INTEGER or self.units:
+            return False
+        if re.search(r"(?:(?<![A-Za-z])(?i:id|no|nr|code|zip)\.?|[a-z](?:ID|Id)|#)$", self.name):
+            return True
+        steps = np.diff([value for value in self.values if value is not None])
+        return len(steps) > 3 and steps.min() > 0 and 4 * (steps == 1).sum() > 3 * len(steps)
+
+    def of_rows(self, rows: Sequence[int]) -> "Column":
+        units = [self.units[row] for row in rows] if self.units else ()
+        return replace(self, cells=[self.cells[r] for r in rows], values=[self.values[r] for r in rows], units=units)
 
 
-def typed_columns(names: Sequence[str], cells: Sequence[Sequence[str]]) -> list[Column]:
-    """Columns are read together, since one that plainly has decimal commas tells how to read 1.234 in another."""
-    counts = [Counter(cell for cell in own if cell and any(map(str.isalnum, cell))) for own in cells]
-    numbers = [_numbers(own) for own in counts]
+def text_column(name: str, cells: Sequence[str], *, is_added: bool = False) -> Column:
+    return Column(name, Type.TEXT, cells, [cell or None for cell in cells], is_added=is_added)
+
+
+def typed_columns(
+    names: Sequence[str], cells: Sequence[Sequence[str]], stored: Sequence[Mapping[int, Stored]]
+) -> list[Column]:
+    """`stored` has each column's values by row. Columns are read together, since one may settle another's notation."""
+    counts = [Counter(own[row] for row in range(len(own)) if row not in kept) for own, kept in zip(cells, stored)]  # noqa: B905
+    counts = [Counter({cell: n for cell, n in count.items() if any(map(str.isalnum, cell))}) for count in counts]
+    numbers, times = list(map(_numbers, counts)), list(map(_times, counts))
     marks = {mark for own in numbers for mark in _decimal_marks(own.values())}
-    return [
-        _date_column(name, own, count)
-        or (_number_column(name, own, found, marks) if found else None)
-        or Column(name, own, Type.TEXT, {cell: cell for cell in count})
-        for name, own, count, found in zip(names, cells, counts, numbers, strict=True)
-    ]
+    orders = {order for own in times if len(own) == 1 for order in own}
+    columns = []
+    for name, own, kept, count, its_numbers, its_times in zip(
+        names, cells, stored, counts, numbers, times, strict=True
+    ):
+        options = [
+            _number_column(name, own, kept, its_numbers, marks),
+            _time_column(name, own, kept, its_times, orders),
+        ]
+        needed = max(_TYPED_SHARE * (count.total() + len(kept)), 1)
+        typed = (each for each in options if each and len(own) - each.values.count(None) >= needed)
+        columns.append(next(typed, None) or text_column(name, own))
+    return columns
 
 
-def _is_mostly(count: Counter[str], typed: Iterable[str]) -> bool:
-    return sum(count[cell] for cell in typed) >= max(_TYPED_SHARE * count.total(), 1)
-
-
-def _numbers(count: Counter[str]) -> dict[str, re.Match[str]]:
-    """Empty for a column of something else. A code such as 0042 is no number."""
-    matches = ((cell, _NUMBER.fullmatch(cell)) for cell in count)
-    found = {
-        cell: match
-        for cell, match in matches
-        if match and not (cell[0] == "0" and cell.isdigit() and cell[1:]) and _marks(match)
-    }
-    with_a_word = [cell for cell, match in found.items() if (match["unit"] or "").isalpha()]
-    lettered = {cell for cell in found if re.fullmatch(r"\d+[A-Z]", cell)}
-    if lettered & set(with_a_word) and len({cell[-1] for cell in lettered}) > 1:
-        return {}  # classes and seats, such as 7A and 7B
+def _numbers(count: Counter[str]) -> dict[str, Number]:
+    if not any(parse_number(cell) for cell, _ in count.most_common(_SAMPLE)):
+        return {}
+    found = {cell: number for cell in count if (number := parse_number(cell))}
+    with_a_word = {cell for cell, number in found.items() if number.unit.isalpha() and not number.unit.isupper()}
+    if len(letters := {cell[-1] for cell in found if re.fullmatch(r"\d+[A-Z]", cell)}) > 1 and letters - set("KMB"):
+        return {}  # classes and seats, such as 7A and 7C
     if 2 * sum(count[cell] for cell in with_a_word) < count.total():  # "3 approx" among plain numbers has no unit
-        found = {cell: found[cell] for cell in found.keys() - with_a_word}
-    return found if _is_mostly(count, found) else {}
+        return {cell: number for cell, number in found.items() if cell not in with_a_word}
+    return found
 
 
-def _marks(number: re.Match[str]) -> str:
-    """The decimal marks under which it is a number."""
-    if (digits := number["digits"]).isdigit():
-        return ".,"
-    digits = digits.translate(_SPACES)
-    return "." * bool(_WITH_POINT.fullmatch(digits)) + "," * bool(_WITH_COMMA.fullmatch(digits))
+def _decimal_marks(numbers: Collection[Number]) -> set[str]:
+    return {mark for number in numbers if len(number.readings) == 1 for mark in number.readings}
 
 
-def _decimal_marks(numbers: Iterable[re.Match[str]]) -> set[str]:
-    return set(map(_marks, numbers)) - {".,"}
-
-
-def _number_column(name: str, cells: Sequence[str], found: dict[str, re.Match[str]], marks: set[str]) -> Column:
-    own = _decimal_marks(found.values())
-    marks, doubt = own or marks, ""
-    unclear = [cell for cell, number in found.items() if not number["digits"].isdigit() and _marks(number) == ".,"]
-    example = next((cell for cell in sorted(unclear) if "." in cell or (marks and "," in cell)), "")
-    if example and len(marks) != 1:
-        doubt = f"“{example}” in {name} may have a decimal mark or a separator of thousands."
+def _number_column(
+    name: str, cells: Sequence[str], stored: Mapping[int, Stored], found: dict[str, Number], marks: set[str]
+) -> Column | None:
+    kept = {row: value for row, value in stored.items() if not isinstance(value, str)}
+    codes = (cell for cell in cells if cell.isdecimal() and cell[1:] and (cell[0] == "0" or cell[_EXACT_DIGITS:]))
+    if not (found or kept) or any(codes):
+        return None
+    marks = _decimal_marks(found.values()) or marks
+    unclear = (cell for cell, number in found.items() if len(set(number.readings.values())) > 1)
+    example = next((cell for cell in unclear if "." in cell or marks), "") if len(marks) != 1 else ""
     mark = next(iter(marks)) if len(marks) == 1 else "."
-    values = {cell: _value(number, _marks(number), mark) for cell, number in found.items()}
-    units = {cell: unit for cell, number in found.items() if (unit := number["currency"] or number["unit"])}
-    return Column(name, cells, Type.NUMBER, dict(values), units, doubt)
+    shown = {cells[row]: parse_number(cells[row]) for row in kept} | found
+    units = {cell: number.unit for cell, number in shown.items() if number and number.unit}
+    read = {
+        cell: float((own.get(mark) or next(iter(own.values()))) / (100 if kept and unit == "%" else 1))
+        for cell, (own, unit) in found.items()
+    }
+    values: list[Any] = [kept.get(row, read.get(cell)) for row, cell in enumerate(cells)]
+    if is_whole := all(value.is_integer() and abs(value) < 10**_EXACT_DIGITS for value in {*values} - {None}):
+        values = [None if value is None else int(value) for value in values]
+    doubt = f"“{example}” in {name} may have a decimal mark or a separator of thousands." if example else ""
+    each_unit = [units.get(cell, "") for cell in cells] if units else ()
+    return Column(name, Type.INTEGER if is_whole else Type.REAL, cells, values, each_unit, doubt, bool(kept))
 
 
-def _value(number: re.Match[str], possible: str, usual: str) -> float:
-    mark, digits = usual if usual in possible else possible, number["digits"]
-    if not digits.isdigit():
-        digits = digits.translate(_SPACES).replace("," if mark == "." else ".", "").replace(",", ".")
-    size = float(digits + (number["exponent"] or "")) * _MAGNITUDES.get((number["magnitude"] or "").lower(), 1)
-    signs = number["before"] + number["between"] + (number["after"] or "")
-    return -size if signs.strip(" +)") else size
+def _times(count: Counter[str]) -> dict[bool | None, dict[str, datetime | timedelta]]:
+    """The best readings, by whether the day comes first. None stands for cells whose order is in no question."""
+    if not any(_time(cell, order) for cell, _ in count.most_common(_SAMPLE) for order in (True, False)):
+        return {}
+    has_order = any(found[2] != "." for found in map(_YEAR_LAST.fullmatch, count) if found)  # dots: day first
+    readings: dict[bool | None, dict[str, datetime | timedelta]] = {
+        order: {cell: read for cell in count if (read := _time(cell, order is not False)) is not None}
+        for order in ((False, True) if has_order else (None,))
+    }
+    best = {order: own for order, own in readings.items() if all(own.keys() >= r.keys() for r in readings.values())}
+    return best or readings
 
 
-def _date_column(name: str, cells: Sequence[str], count: Counter[str]) -> Column | None:
-    sample = [cell for cell, _ in count.most_common(_SAMPLE)]
-    if not any(_day(cell, day_first=order) for cell in sample for order in (True, False)):
+def _time_column(
+    name: str,
+    cells: Sequence[str],
+    stored: Mapping[int, Stored],
+    readings: dict[bool | None, dict[str, datetime | timedelta]],
+    orders: set[bool | None],
+) -> Column | None:
+    kept = {row: _stored_time(value) for row, value in stored.items() if isinstance(value, str)}
+    if not (readings or kept):
         return None
-    is_year_last = any(map(_YEAR_LAST.fullmatch, count))
-    readings = [
-        {cell: day for cell in count if (day := _day(cell, day_first=order))}
-        for order in ((True, False) if is_year_last else (True,))
-    ]
-    best = max(readings, key=len)
-    if not _is_mostly(count, best):
-        return None
-    # With dots, the day always comes first.
-    rival = {} if len(set(map(len, readings))) > 1 and best.keys() >= min(readings, key=len).keys() else readings[-1]
-    example = next((cell for cell, day in rival.items() if best.get(cell) != day and "." not in cell), "")
+    read, *rivals = [own for order, own in readings.items() if {order} == orders - {None}] or readings.values() or [{}]
+    example = next((cell for own in rivals for cell in own if own[cell] != read.get(cell)), "")
     doubt = f"“{example}” in {name} may have the day or the month first." if example else ""
-    return Column(name, cells, Type.DATE, dict(best), doubt=doubt)
+    values: list[Any] = [kept.get(row, read.get(cell)) for row, cell in enumerate(cells)]
+    moments = {value for value in values if isinstance(value, datetime)}
+    if not moments:
+        return Column(name, Type.INTERVAL, cells, values)
+    if any(moment.time() != time() for moment in moments):
+        return Column(name, Type.TIMESTAMP, cells, [each if each in moments else None for each in values], doubt=doubt)
+    return Column(name, Type.DATE, cells, [each.date() if each in moments else None for each in values], doubt=doubt)
 
 
-def _day(cell: str, *, day_first: bool) -> str:
+def _stored_time(value: str) -> datetime | timedelta | None:
+    with suppress(ValueError):
+        return (
+            _ISO_LENGTH.validate_python(value) if "P" in value else datetime.fromisoformat(value).replace(tzinfo=None)
+        )
+    return None
+
+
+class _Months(parser.parserinfo):
+    MONTHS = [(*names, other, other[:3]) for names, other in zip(parser.parserinfo.MONTHS, _GERMAN_MONTHS.split())]  # type: ignore[misc]  # noqa: B905, RUF012
+
+
+def _time(cell: str, day_first: bool) -> datetime | timedelta | None:
     with suppress(ValueError, OverflowError):
+        if found := _LENGTH.fullmatch(cell):
+            # Two parts are hours and minutes, unless a fraction shows that the last is seconds.
+            parts = ["0", found[1], found[2]] if found[4] and not found[3] else [found[1], found[2], found[3] or "0"]
+            return timedelta(hours=int(parts[0]), minutes=int(parts[1]), seconds=float(parts[2] + (found[4] or "")))
         if found := _YEAR_FIRST.fullmatch(cell):
-            return date(int(found[1]), int(found[2]), int(found[3] or 1)).isoformat()
-        if found := _YEAR_LAST.fullmatch(cell):
+            day = date(int(found[1]), int(found[2]), int(found[3] or 1))
+        elif found := _YEAR_LAST.fullmatch(cell):
             first, second, year = int(found[1]), int(found[3]), int(found[4])
             year += 0 if year > 99 else 1900 if year >= _CENTURY_TURN else 2000
-            return (date(year, second, first) if day_first else date(year, first, second)).isoformat()
-        if len(cell) < 40 and re.search(r"[A-Za-z]{3}", cell) and re.search(r"\d\d", cell):
+            day = date(year, second, first) if day_first else date(year, first, second)
+        elif len(cell) < 40 and re.search(r"[^\W\d]{3}", cell) and re.search(r"\d\d", cell):
             # What a cell does not state comes from the default, so two defaults tell whether it states enough.
-            one, other = (parser.parse(cell, default=datetime(at, at, 1), ignoretz=True) for at in (4, 8))
-            return one.date().isoformat() if one.date() == other.date() else ""
-    return ""
+            one, other = (parser.parse(cell, _Months(), default=datetime(at, at, 1), ignoretz=True) for at in (4, 8))
+            return one if one == other else None
+        else:
+            return None
+        return datetime.combine(day, parser.parse(found["clock"], ignoretz=True).time() if found["clock"] else time())
+    return None

@@ -1,111 +1,136 @@
-"""From a question and the passages that were found to an answer that is computed from a whole table."""
+"""From a question to an answer that is computed from whole tables. A model writes the query, and hears what is wrong."""
 
-from collections.abc import Generator
-from dataclasses import replace
+import re
+from collections.abc import Callable, Container, Generator
 from functools import partial
 
-from answering.answer import Answer, Sentence, Verdict, Writer
-from answering.citing import cite_rows
+from answering import fitted
+from answering.answer import Answer, Writer
 from answering.gather import Evidence
 from answering.routes import Route, route_of
-from answering.tables import engine, prompt
-from answering.tables.completing import by_sum
-from answering.tables.finding import Found, closest, is_of_a_table, tables_for
-from answering.tables.form import query_form
-from answering.tables.grounding import grounded
-from answering.tables.plan import DoubtError, Plan, WrongColumnError
-from answering.tables.sql import read_plan
-from answering.tables.table import Table
-from answering.tables.telling import Telling
+from answering.scope import SearchScope
+from answering.tables import doubts, engine, prompt
+from answering.tables.check import Issue
+from answering.tables.completing import completed, with_ties
+from answering.tables.describing import as_answer
+from answering.tables.directory import Tables
+from answering.tables.engine import QueryError
+from answering.tables.finding import Found, find_tables, tables_of
+from answering.tables.grammar import Grammar
+from answering.tables.query import QueryResult, run_query
 from answering.write import AnswerWriter
-from core.text.words import counted
+from core.documents import Kind
+from core.models.guided import Guided
+from core.models.llm import Messages
 
+KEPT_ROWS = 1000  # of a result, in an answer
+_LOOKED_AT = 3  # passages, among which a table must be for a question that does not ask for many rows
+_SHOWN_TABLES = 8  # to an LLM
 _NEEDS_THE_MODEL = "A question about a whole table needs a language model, and this answer had none."
+_QUERY = re.compile(r"```(?:sql)?\s*(.+?)```|^\s*((?:SELECT|WITH|FROM|PIVOT)\b.+)", re.I | re.DOTALL | re.MULTILINE)
 
 
-def table_answer(writer: AnswerWriter, question: str, evidence: Evidence) -> Generator[Answer, None, Answer | None]:
-    """None where the passages should answer: there is no table, or what is asked for stands in them."""
-    best = evidence.candidates[:2]
-    is_asked = any(route_of(each.scope, question) is Route.TABLE for each in best[:1])
-    if not (is_asked or any(map(is_of_a_table, best[:1]))) or not (tables := tables_for(evidence)):
+def table_answer(
+    scope: SearchScope, writer: AnswerWriter, question: str, evidence: Evidence, least_chance: float
+) -> Generator[Answer, None, Answer | None]:
+    """None where the passages should answer: there is no table, or what is asked for may stand in them."""
+    if not (tables := Tables(scope)):
         return None
-    found, mentions = tables[0], tables[0].mentions
-    are_rows = found.has_figures and is_of_a_table(best[0])
-    is_all_there_is = found.is_data and all(map(is_of_a_table, best[: 1 if found.is_of_a_sheet else 2]))
-    needs_rows = is_asked or (are_rows and bool(mentions.aggregates))
-    is_about_many = not found.names_one_row and bool(needs_rows or mentions.values or mentions.asks_how_much)
-    if not (needs_rows or is_all_there_is or (are_rows and is_about_many and mentions.values)):
-        return None
-    # Whoever read a few of the rows would answer with one of many, or guess.
-    is_a_sheet = is_all_there_is and found.is_of_a_sheet
-    is_beyond_reading = are_rows and is_about_many and (needs_rows or is_a_sheet)
+    best = evidence.candidates[:_LOOKED_AT]
+    are_data = [
+        bool(tables_of(each.passage, tables))
+        and (each.passage.chunk.cuts_table or any(span.place.rows for span in each.passage.chunk.spans))
+        for each in best
+    ]
+    needs_rows = route_of(scope, question) is Route.TABLE
+    is_beyond_reading = needs_rows and any(are_data[:1])  # whoever read a few of the rows would guess
+    declined = Answer(declined=True, chance=0, hits=[each.hit for each in best[:1]])
     if writer.kind is Writer.QUOTE:
-        return _declined(found, _NEEDS_THE_MODEL) if is_beyond_reading else None
-    doubts = []
-    for each in closest(tables) if needs_rows else [found]:
-        yield Answer(hits=[each.candidate.hit], doing=f"Working it out from {each.candidate.passage.source}")
+        return declined.but(notices=[_NEEDS_THE_MODEL]) if is_beyond_reading else None
+    if not (needs_rows or any(are_data)) or not (found := find_tables(scope, tables, question, evidence)):
+        return None
+    engine.warm_up()
+    yield Answer(hits=declined.hits, doing=f"Working it out from {found[0].table.name}")
+    if writer.kind is Writer.LLM:
+        prose = [each.shown for each in best if all(span.kind is not Kind.ROW for span in each.passage.chunk.spans)]
+        answer = _by_llm(writer, tables, question, found, "\n".join(prose))
+    else:
+        answer = by_built_in(writer, tables, question, found[0])
+    if not answer.declined and answer.chance >= least_chance:
+        return answer.but(hits=declined.hits)
+    notices = answer.notices if answer.declined and answer.notices else [_unsure(found[0], question)]
+    return declined.but(notices=notices) if is_beyond_reading else None
+
+
+def _by_llm(writer: AnswerWriter, tables: Tables, question: str, found: list[Found], notes: str) -> Answer:
+    def write(messages: Messages) -> str:
+        reply = _QUERY.search(writer.fill_in(messages, "").text)
+        return (reply[1] or reply[2]).strip() if reply else ""
+
+    shown = list(dict.fromkeys(table for each in found[:_SHOWN_TABLES] for table in each.tables))
+    messages = prompt.for_an_llm(question, shown, [value for each in found for value in each.named], notes)
+    result, faults = _tried(write, lambda query: run_query(tables, query, KEPT_ROWS), messages, 3, [Issue.BLANKS])
+    if not result or not result.syntax.tables or _has(result, Issue.UNCLEAR) or (faults and _is_empty(result)):
+        return Answer(declined=True, notices=faults)
+    return as_answer(result)
+
+
+def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Found) -> Answer:
+    columns = prompt.flat_columns(question, found)
+    grammar, messages = Grammar(question, found, columns), prompt.for_a_small_model(question, found, columns)
+    replies: list[Guided] = []
+
+    def write(messages: Messages, *, may_count: bool = True) -> str:
+        replies.append(writer.fill_in(messages, grammar.pattern(may_count=may_count)))
+        return replies[-1].text if replies[-1].text.startswith("SELECT") else ""
+
+    def run(query: str) -> QueryResult:
+        result = run_query(tables, completed(query, found, wants_a_sum=bool(grammar.function)), KEPT_ROWS)
+        return run_query(tables, with_ties(result.query, result.check.tied), KEPT_ROWS) if result.check.tied else result
+
+    result, faults = _tried(write, run, messages, 2, (Issue.BLANKS, Issue.ELSEWHERE, Issue.TIED))
+    names_a_row = any(each.is_whole and len(each.column.distinct) == len(found.table) for each in found.named)
+    if result and result.rows == [[1]] and "COUNT(*)" in result.query and names_a_row:
+        # "How many hard hats are there?" asks for a cell of that row.
+        result, faults = _tried(partial(write, may_count=False), run, messages, 1, ())
+    if not result or _is_empty(result) or _has(result, Issue.UNCLEAR, Issue.ABSENT, Issue.MEANINGLESS):
+        return Answer(declined=True, chance=0, notices=faults, draft=str([each.text for each in replies]))
+    scores = doubts.features(writer, question, found, replies, result)
+    return as_answer(result).but(scores=scores, chance=fitted.chance("query", scores))
+
+
+def _tried(
+    write: Callable[[Messages], str],
+    run: Callable[[str], QueryResult],
+    messages: Messages,
+    tries: int,
+    harmless: Container[Issue],
+) -> tuple[QueryResult | None, list[str]]:
+    """The last result and what is wrong with it. A model that writes the same again stands by it."""
+    result, faults, written = None, list[str](), list[str]()
+    while len(written) < tries and (query := write(messages)) not in written:
+        if not query:
+            return None, faults
+        written.append(query)
         try:
-            return _computed(each, _plan(each, writer))
-        except DoubtError as doubt:
-            doubts.append((each, doubt))
-    found, first = doubts[0]
-    is_lacking = is_a_sheet and (isinstance(first, WrongColumnError) or str(first))
-    return _declined(found, str(first) or _no_plan(found)) if is_beyond_reading or is_lacking else None
+            result = run(query)
+            faults = [each.message for each in result.findings if each.issue not in harmless]
+        except QueryError as error:
+            result, faults = None, [str(error)]
+        if not faults or (result and _has(result, Issue.UNCLEAR) and len(written) > 1):
+            break
+        messages = [*messages, {"role": "assistant", "content": query}, prompt.objection(faults)]
+    return result, faults
 
 
-def _declined(found: Found, reason: str) -> Answer:
-    return Answer(declined=True, chance=0, hits=[found.candidate.hit], notices=[reason])
+def _has(result: QueryResult, *issues: Issue) -> bool:
+    return any(each.issue in issues for each in result.findings)
 
 
-def _no_plan(found: Found) -> str:
-    names = dict.fromkeys(column.name[:60] for column in prompt.shown_columns(found.table, found.mentions).values())
-    source = found.candidate.passage.source
-    return f"Quoth is not sure how to work this out from {source}. Try the names of its columns: {'; '.join(names)}."
+def _is_empty(result: QueryResult) -> bool:
+    return all(value is None for row in result.rows for value in row)
 
 
-def _plan(found: Found, writer: AnswerWriter) -> Plan:
-    table, mentions = found.table, found.mentions
-    form = partial(query_form, prompt.shown_columns(table, mentions), mentions, found.context)
-    reply = writer.fill_in(messages := prompt.planning(found.name, table, mentions), form())
-    try:
-        plan = read_plan(reply, table)
-    except DoubtError:
-        if writer.kind is not Writer.BUILT_IN or not reply.startswith("SELECT"):
-            raise
-        plan = read_plan(writer.fill_in(messages, form(is_plain=True)), table)
-    return grounded(plan, found, writer.agreement)
-
-
-def _computed(found: Found, plan: Plan) -> Answer:
-    table, passage = found.table, found.candidate.passage
-    result = engine.run(plan, table, _taking_part(plan, table))
-    if not result.rows and plan.row_filters:
-        _require_known_period(plan, table)
-    rows = [line.row for line in result.lines] if plan.lists_rows else result.rows
-    first, *texts = Telling(plan, table, result).sentences(with_shares=found.mentions.asks_for_a_share)
-    if other := by_sum(plan, table):
-        texts[:0] = Telling(other, table, engine.run(other, table, table.data)).sentences()[:1]
-    sentences = [Sentence(text=text, verdict=Verdict.COMPUTED, citations=(1,)) for text in [first, *texts]]
-    citation = cite_rows(passage, table.header, {table.positions[row]: table.rows[row] for row in rows or table.data})
-    others = f"This file has {counted(found.twins, 'more table')} with the same columns. Only the cited one was used."
-    return Answer(
-        sentences=sentences, cited=[citation], hits=[found.candidate.hit], notices=[others] * bool(found.twins)
-    )
-
-
-def _taking_part(plan: Plan, table: Table) -> list[int]:
-    """A row of totals takes part only where it is asked for by name."""
-    named = [each for each in plan.filters if each.words and each.operator == "in"]
-    if not (named and table.totals):
-        return table.data
-    by_name = replace(plan, filters=tuple(named))
-    if len(engine.run(by_name, table, table.data).rows) >= max(len(each.words) for each in named):
-        return table.data
-    return sorted({*table.data, *table.totals})
-
-
-def _require_known_period(plan: Plan, table: Table) -> None:
-    """A count of 0 for a year that the table does not cover would be wrong."""
-    for wanted in plan.row_filters:
-        if wanted.is_about_time and not engine.run(replace(plan, filters=(wanted,)), table, table.data).rows:
-            raise DoubtError("The closest table does not cover that time.")
+def _unsure(found: Found, question: str) -> str:
+    names = "; ".join(column.name[:60] for column in prompt.flat_columns(question, found).values())
+    return f"Quoth is not sure how to work this out from {found.table.name}. Try the names of its columns: {names}."

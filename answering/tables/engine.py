@@ -1,120 +1,107 @@
-"""Runs a plan on SQLite, in memory. Code writes the query, and values reach it only as parameters."""
+"""Runs SQL on DuckDB in a child process. DuckDB's own limits cover neither long strings nor constant folding."""
 
-import sqlite3
-import statistics
+import atexit
+import pickle
+import subprocess
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from answering.tables.cells import Column
-from answering.tables.plan import Call, DoubtError, Filter, Plan, Term, columns_of, is_aggregate
-from answering.tables.table import Table
+import psutil
 
-_SECONDS = 20
-_MOST_RESULTS = 1000  # that are fetched; all are counted
-_CALLS = {
-    "count": "COUNT(*)",
-    "distinct": "COUNT(DISTINCT {})",
-    "year": "CAST(strftime('%Y', {}) AS INTEGER)",
-    "quarter": "((strftime('%m', {}) + 2) / 3)",
-    "month": "CAST(strftime('%m', {}) AS INTEGER)",
-    "weekday": "((strftime('%w', {}) + 6) % 7 + 1)",
-    "days": "(julianday({}) - julianday({}))",
-    "/": "(1.0 * {} / {})",
-    **{sign: f"({{}} {sign} {{}})" for sign in "+-*"},
-    **{name: f"{name}({{}})" for name in ("sum", "avg", "median", "min", "max", "abs")},
-}
+from core.background import in_background, raise_if_stopped
+from core.errors import UsageError
+from core.system import child_command, cores
+
+SECONDS = 20
+MEMORY = 1_000_000_000  # bytes, beyond four times those of the tables
+_WATCH_SECONDS = 0.02
+
+_turns = threading.BoundedSemaphore(cores())
+_idle: list[subprocess.Popen[bytes]] = []
 
 
-@dataclass(frozen=True)
-class Line:
-    row: int  # of the table; one of them, for a group
-    values: tuple[Any, ...]  # of the plan's `shown`
+class QueryError(UsageError):
+    """A query cannot be run. The message is for whoever wrote it, a person or a model."""
 
 
-@dataclass(frozen=True)
-class Result:
-    rows: list[int]  # that passed the filters
-    lines: list[Line]
-    count: int  # of lines, those that were not fetched included
+class Output(NamedTuple):
+    names: list[str]
+    rows: list[tuple[Any, ...]]  # one more than were asked for, if there are more
+    probed: list[Any]  # an Arrow table for each probe, or None if it failed
 
 
-def run(plan: Plan, table: Table, rows: Sequence[int]) -> Result:
-    """`rows` are those of the table that take part. Lines that tie with the last one are all given."""
-    query = _Query(columns_of(*plan.terms))
-    source = f"FROM t WHERE {query.conditions(plan.row_filters)}"
-    order = "NULL" if plan.order is None else query.term(plan.order)
-    ranking = f"{order} {'DESC' if plan.descending else 'ASC'} NULLS LAST"
-    shown = ", ".join(["row" if plan.lists_rows else "MIN(row)", *map(query.term, plan.shown)])
-    lines = f"SELECT RANK() OVER (ORDER BY {ranking}) AS place, {order} AS key, {shown} {source}"
-    if plan.groups:
-        keys = list(map(query.term, plan.groups))
-        having = query.conditions([each for each in plan.filters if is_aggregate(each.term)])
-        lines += f" AND {' AND '.join(f'{key} NOTNULL' for key in keys)} GROUP BY {', '.join(keys)} HAVING {having}"
-    kept = f"WHERE key NOTNULL AND place <= {int(plan.limit)}" if plan.limit else ""
-    with _database(query.columns, rows) as database:
-        passed = [row for (row,) in database.execute(f"SELECT row {source}", query.parameters)]
-        whole = f"SELECT COUNT(*) OVER (), * FROM ({lines}) {kept} ORDER BY 2, 4 LIMIT {_MOST_RESULTS}"
-        found = database.execute(whole, query.parameters).fetchall()
-    return Result(passed, [Line(row, tuple(values)) for _, _, _, row, *values in found], found[0][0] if found else 0)
+def warm_up() -> None:
+    """Starts the process, so that it loads while the caller does other work."""
+    if not _idle:
+        _idle.append(_start())
 
 
-class _Query:
-    def __init__(self, columns: list[Column]) -> None:
-        self.columns = columns
-        self.parameters: dict[str, float | str] = {}
-
-    def term(self, term: Term) -> str:
-        if isinstance(term, Call):
-            return _CALLS[term.name].format(*map(self.term, term.operands))
-        return f"c{self.columns.index(term)}" if isinstance(term, Column) else self._parameter(term)
-
-    def conditions(self, filters: Sequence[Filter]) -> str:
-        return " AND ".join(map(self._condition, filters)) or "1"
-
-    def _condition(self, wanted: Filter) -> str:
-        term, values = self.term(wanted.term), ", ".join(map(self._parameter, wanted.values))
-        forms = {
-            "blank": f"{term} ISNULL",
-            "filled": f"{term} NOTNULL",
-            "in": f"{term} IN ({values})",
-            "not in": f"({term} ISNULL OR {term} NOT IN ({values}))",
-            **{operator: f"{term} {operator} {values}" for operator in ("<", "<=", ">", ">=")},
-        }
-        return forms[wanted.operator]
-
-    def _parameter(self, value: float | str) -> str:
-        self.parameters[name := f"p{len(self.parameters)}"] = value
-        return f":{name}"
-
-
-class _Median:
-    def __init__(self) -> None:
-        self._values: list[float] = []
-
-    def step(self, value: float | None) -> None:
-        self._values += [] if value is None else [value]
-
-    def finalize(self) -> Any:
-        return statistics.median(self._values) if self._values else None
-
-
-@contextmanager
-def _database(columns: list[Column], rows: Sequence[int]) -> Iterator[sqlite3.Connection]:
-    """It holds only the columns that the plan names, and can neither be changed nor open a file."""
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        database.create_aggregate("median", 1, _Median)
-        database.execute("PRAGMA temp_store = MEMORY")
-        database.execute(f"CREATE TABLE t (row INTEGER PRIMARY KEY{''.join(f', c{at}' for at in range(len(columns)))})")
-        values = ([column.values.get(column.cells[row]) for row in rows] for column in columns)
-        database.executemany(f"INSERT INTO t VALUES (?{', ?' * len(columns)})", zip(rows, *values, strict=True))
-        database.execute("PRAGMA query_only = ON")
-        deadline = time.monotonic() + _SECONDS
-        database.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+def execute(tables: dict[str, Any], query: str, probes: list[str], most_rows: int) -> Output:
+    """`tables` are Arrow's, each with a `rowid`. `probes` are further queries on them."""
+    while not _turns.acquire(timeout=_WATCH_SECONDS):
+        raise_if_stopped()
+    try:
+        worker = _take()
         try:
-            yield database
-        except sqlite3.OperationalError as error:
-            raise DoubtError(f"The calculation was given up: {error}.") from error
+            reply = _exchange(worker, (tables, query, probes, most_rows), sum(each.nbytes for each in tables.values()))
+        except BaseException:
+            _end(worker)
+            raise
+        _idle.append(worker)
+    finally:
+        _turns.release()
+    if isinstance(reply, str):
+        raise QueryError(" ".join(reply.partition("\n\nLINE")[0].split())[:400])
+    return Output(*reply)
+
+
+def _exchange(worker: subprocess.Popen[bytes], request: object, size: int) -> Any:
+    replies: list[Any] = []
+
+    def talk() -> None:
+        assert worker.stdin and worker.stdout  # noqa: PT018
+        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):  # it has been ended
+            pickle.dump(request, worker.stdin, pickle.HIGHEST_PROTOCOL)
+            worker.stdin.flush()
+            replies.append(pickle.load(worker.stdout))
+
+    talking, deadline = in_background(talk), time.monotonic() + SECONDS
+    while talking.join(_WATCH_SECONDS) or talking.is_alive():
+        raise_if_stopped()
+        if time.monotonic() > deadline:
+            raise QueryError(f"The query was stopped after {SECONDS} seconds. Make it simpler, or narrow it.")
+        with suppress(psutil.Error):
+            family = [parent := psutil.Process(worker.pid), *parent.children()]  # Windows starts Python by a launcher
+            if sum(each.memory_info().rss for each in family) > MEMORY + 4 * size:
+                raise QueryError(f"The query needs more than {MEMORY // 10**9} GB of memory. Narrow it.")
+    if not replies:
+        raise QueryError("DuckDB ended while it ran the query, perhaps for lack of memory. Make it simpler.")
+    return replies[0]
+
+
+def _take() -> subprocess.Popen[bytes]:
+    with suppress(IndexError):
+        while (worker := _idle.pop()).poll() is not None:
+            _end(worker)
+        return worker
+    return _start()
+
+
+def _start() -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        child_command("answering.tables.worker"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+    )
+
+
+def _end(worker: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), worker:
+        worker.kill()
+
+
+@atexit.register
+def _end_all() -> None:
+    while _idle:
+        _end(_idle.pop())

@@ -1,122 +1,183 @@
-"""Finds the whole tables behind the passages that a search has brought."""
+"""Finds the tables that a question is about: by the passages and cards that a search brought, by names and by values."""
 
-import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from answering.gather import Candidate, Evidence
-from answering.tables.cells import Type
-from answering.tables.mentions import Mentions, telling_words, words_of
-from answering.tables.table import Table, tables_in
+from answering.fitted import score
+from answering.gather import Evidence
+from answering.scope import SearchScope
+from answering.tables.cells import Column, Type
+from answering.tables.directory import Tables
+from answering.tables.joins import Join, joins_from, path_to
+from answering.tables.table import Origin, Table
+from core.chunks import Passage
 from core.documents import Kind
-from core.storage.documents import Documents
-from core.text.paths import path_words, without_stamps
+from core.text.analyzer import telling_stems
 
 _OF_A_TABLE = (Kind.COLUMNS, Kind.ROW, Kind.SUMMARY)
-_BEHIND = 5  # in merit, by which a table may trail the best passage
-_MOST_TABLES = 6  # that are looked at
-_NAMES_READ = 24  # of a table's columns
-_OUT_OF_REACH = 10  # in merit
-_CLOSE = 5
-_A_COSINE = 80
-_A_WORD = 3  # in merit, for each word of the question that a table's names or cells have
+_MOST_TABLES = 20  # that are looked at
+_SMALL = 10_000  # rows; a larger table is read only if something points to it
+_LONGEST_NOTE = 500  # characters
+_MOST_VALUES = 6  # that one name of a question may mean
+
+
+@dataclass(frozen=True)
+class Named:
+    """A cell that the question names."""
+
+    column: Column
+    value: str | int
+    words: frozenset[str]  # of the question
+    is_whole: bool
 
 
 @dataclass
 class Found:
-    """A table that the search has brought."""
+    """A table, and those that its rows point to which explain more of the question."""
 
     table: Table
-    candidate: Candidate
-    question: str
-    twins: int  # other tables of its document with the same columns
+    joins: list[Join]
+    named: list[Named]
+    note: str = ""  # words of the documents that say how its columns give what the question asks for
+    features: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [self.table, *(each.parent for each in self.joins)]
 
     @cached_property
-    def mentions(self) -> Mentions:
-        return Mentions(self.question, self.table)
+    def score(self) -> float:
+        return score("table", self.features)
 
-    @property
-    def name(self) -> str:
-        return f"{path_words(self.candidate.passage.source.rpartition('/')[2])} {self.table.caption[:120]}".strip()
 
-    @property
-    def context(self) -> str:
-        passage = self.candidate.passage
-        return " ".join([path_words(passage.source), passage.title, *passage.chunk.headings, self.table.caption])
+def stems(text: str) -> set[str]:
+    """Of the words that tell something. OrderDate gives those of its parts."""
+    return telling_stems(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])|['’]s\b", " ", text)))
 
-    @property
-    def is_long(self) -> bool:
-        """No passage holds all of it."""
-        return (
-            self.table.end - self.table.start > len(self.candidate.passage.chunk.text)
-            or self.candidate.passage.chunk.cuts_table
+
+def title_stems(table: Table) -> set[str]:
+    origin = table.parts[0].origin
+    return stems(f"{table.name} {origin.document.title} {origin.outline.caption}")
+
+
+def column_stems(table: Table) -> set[str]:
+    return stems(" ".join(column.name for column in table.columns.values()))
+
+
+def tables_of(passage: Passage, tables: Tables) -> list[str]:
+    """The tables that it holds rows of. A stack stands for its members."""
+    starts = [passage.chunk.start + span.start for span in passage.chunk.spans if span.kind in _OF_A_TABLE]
+    return [
+        tables.stack_of.get(own[0], name)
+        for name, own in (tables.origins.items() if starts else ())
+        if not own[1:] and own[0].document.id == passage.document_id
+        if own[0].outline.start <= starts[-1] and starts[0] <= own[0].outline.end
+    ]
+
+
+def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evidence) -> list[Found]:
+    """The likeliest first."""
+    behind: dict[str, float] = {}  # the best passage, in merit
+    for each in evidence.candidates:
+        for name in tables_of(each.passage, tables):
+            behind.setdefault(name, evidence.candidates[0].merit - each.merit)
+    brought = [*behind, *(name for card in evidence.cards for name in tables_of(card, tables))]
+    names = list(dict.fromkeys([*brought[: _MOST_TABLES // 2], *_sheets_by_name(tables, question)]))[:_MOST_TABLES]
+    read = [table for name in names if len(table := tables[name])]
+    asked = stems(question)
+    named = {table: list(_named_values(question, table)) for table in read}
+    in_cells = {table: {word for each in named[table] for word in each.words} for table in read}
+    explained = {table: asked & (title_stems(table) | column_stems(table)) | in_cells[table] for table in read}
+    notes = _notes(asked.difference(*map(column_stems, read), *(each.words for own in named.values() for each in own if each.is_whole)), read, evidence)
+    for table, note in notes.items():
+        explained[table] |= asked & stems(note) - set().union(*map(column_stems, read))
+    vector = scope.encoder.embed_query(question) if read[1:] else None
+    vectors = scope.collection.documents.memo(f"table vectors {scope.collection.generation.id}", dict)
+    found = []
+    for table in read:
+        reachable, joins, known = joins_from(table, read), list[Join](), set(explained[table])
+        for join in reachable:
+            has_new_value = in_cells[join.parent] - in_cells[table]
+            if explained[join.parent] - known or has_new_value or asked & stems(join.parent.name) - stems(table.name):
+                joins += [each for each in path_to(join.parent, reachable) if each not in joins]
+                known |= explained[join.parent]
+        found.append(one := Found(table, joins, [], notes.get(table, "")))
+        one.named = [each for own in one.tables for each in named[own]]
+        card = f"{table.name} {table.parts[0].origin.outline.caption[:120]}: {', '.join(list(table.columns)[:24])}"
+        if vector is not None and card not in vectors:
+            vectors[card] = scope.encoder.embed_documents([card.replace("_", " ")])[0]
+        one.features = {
+            "explained": len(known) / max(len(asked), 1),
+            "in_title": len(asked & title_stems(table)),
+            "in_columns": len(asked & column_stems(table)),
+            "whole_values": len({word for each in one.named if each.is_whole for word in each.words}),
+            "is_named": bool(asked & stems(table.name)),
+            "has_note": table in notes,
+            "joins": len(joins),
+            "behind": min(behind.get(table.name, 15), 15),
+            "cosine": 0 if vector is None else float(vectors[card] @ vector),
+        }
+    return sorted(found, key=lambda each: -each.score)
+
+
+def _notes(unexplained: set[str], tables: Sequence[Table], evidence: Evidence) -> dict[Table, str]:
+    """The paragraph that has a word which no table explains, such as "sales", and names the most of a table's figures."""
+    chunks = (each.passage.chunk for each in evidence.candidates)
+    paragraphs = [
+        chunk.text[span.start : span.end] for chunk in chunks for span in chunk.spans if span.kind is Kind.PARAGRAPH
+    ]
+    options = [
+        (
+            sum(
+                each.is_number and not each.is_identifier and set() < stems(each.name) <= words
+                for each in table.columns.values()
+            ),
+            table,
+            text,
         )
-
-    @property
-    def is_data(self) -> bool:
-        """It is long or a sheet, and has figures or dates. A table of prose is read like other text."""
-        return (self.is_long or self.is_of_a_sheet) and self.has_figures
-
-    @property
-    def is_of_a_sheet(self) -> bool:
-        """Then there is no text around it that might answer instead."""
-        return self.table.rows[0].place.rows is not None
-
-    @property
-    def has_figures(self) -> bool:
-        return any(column.type is not Type.TEXT for column in self.table.columns)
-
-    @property
-    def names_one_row(self) -> bool:
-        return [column.cells.count(cell) for column, cell in self.mentions.values].count(1) == 1
-
-    @cached_property
-    def merit(self) -> float:
-        """The cross-encoder knows little of tables, so the words that a table explains count too."""
-        asked = telling_words(without_stamps(self.question))
-        known = [self.context, *(each.name for each in self.table.columns), *(cell for _, cell in self.mentions.values)]
-        merit = max(self.candidate.merit, self.candidate.hit.relevance or -math.inf)
-        return merit + _A_WORD * len(asked & set(words_of(" ".join(known))))
+        for text in paragraphs
+        if (words := stems(text)) & unexplained
+        for table in tables
+    ]
+    count, table, text = max(options, key=lambda option: option[0], default=(0, None, ""))
+    return {table: text[:_LONGEST_NOTE]} if table and count > 1 else {}
 
 
-def tables_for(evidence: Evidence) -> list[Found]:
-    """The tables among the best passages, the likeliest first."""
-    found: dict[Table, Found] = {}
-    for candidate in evidence.candidates:
-        passage = candidate.passage
-        if len(found) >= _MOST_TABLES or (not found and candidate.merit < evidence.candidates[0].merit - _BEHIND):
-            break
-        if starts := [passage.chunk.start + span.start for span in passage.chunk.spans if span.kind in _OF_A_TABLE]:
-            tables = _tables(candidate.scope.collection.documents, passage.document_id, passage.sha256)
-            for table in (each for each in tables if each.start <= starts[-1] and starts[0] <= each.end and each.data):
-                twins = sum(each.header.text == table.header.text for each in tables) - 1
-                found.setdefault(table, Found(table, candidate, candidate.query, twins))
-    return sorted(found.values(), key=lambda each: -each.merit)
+def _sheets_by_name(tables: Tables, question: str) -> list[str]:
+    """A long table's rows can fill a search, and a table to join may share no word with the question."""
+    asked = stems(question)
+
+    def shared(origins: Sequence[Origin]) -> int:
+        return len(asked & stems(f"{origins[0].label} {origins[0].outline.header.text}"))
+
+    sheets = {
+        name: shared(own)
+        for name, own in tables.origins.items()
+        if own[0].outline.header.place.rows and (own[1:] or own[0] not in tables.stack_of)
+    }
+    small = {name for name in sheets if sum(each.outline.size for each in tables.origins[name]) <= _SMALL}
+    return sorted((name for name in sheets if sheets[name] or name in small), key=lambda name: -sheets[name])
 
 
-def closest(tables: list[Found]) -> list[Found]:
-    """The best, and a close second. Meaning counts too, as "best paid" shares no word with a column of salaries."""
-    rivals = [each for each in tables if each.merit > tables[0].merit - _OUT_OF_REACH]
-    if len(rivals) == 1:
-        return rivals
-    encoder = tables[0].candidate.scope.encoder
-    asked = encoder.embed_query(tables[0].question)
-
-    def merit(found: Found) -> float:
-        names = [each.name.replace("_", " ") for each in found.table.columns[:_NAMES_READ]]
-        whole = encoder.embed_documents([f"{found.name}: {', '.join(names)}"])[0] @ asked
-        return found.merit + _A_COSINE * float(whole + (encoder.embed_queries(names) @ asked).max())
-
-    first, second, *_ = sorted(((merit(each), each) for each in rivals), key=lambda pair: -pair[0])
-    return [first[1], second[1]] if first[0] - second[0] < _CLOSE else [first[1]]
-
-
-def is_of_a_table(candidate: Candidate) -> bool:
-    spans = candidate.passage.chunk.spans
-    return 2 * sum(span.end - span.start for span in spans if span.kind in _OF_A_TABLE) > spans[-1].end
-
-
-@lru_cache(maxsize=8)
-def _tables(documents: Documents, document_id: int, sha256: str) -> list[Table]:
-    """A document's next version has another id, so nothing here goes stale."""
-    return list(tables_in(documents.blocks(document_id)))
+def _named_values(question: str, table: Table) -> Iterator[Named]:
+    """The cells whose words all stand in the question, or which are among the few to hold some, as Ann Lee does Lee."""
+    asked, topic = stems(question), title_stems(table) | column_stems(table)
+    starts = [re.escape(word[: max(len(word) - 1, 3)]) if word.isalpha() else word for word in asked]
+    search = re.compile(rf"(?<![a-z])(?:{'|'.join(starts)})").search
+    found: dict[tuple[Column, frozenset[str]], list[Named]] = {}
+    for column in table.columns.values():
+        if column.is_identifier:
+            numbers = (int(word) for word in asked if word.isdecimal() and stems(column.name + table.name) & asked)
+            yield from (
+                Named(column, each, frozenset([str(each)]), True) for each in numbers if each in column.distinct
+            )
+        for cell, folded in column.folded.items() if column.type is Type.TEXT and starts else ():
+            if search(folded) and (words := frozenset((own := stems(cell)) & asked)):
+                if words == own or any(word.isalpha() for word in words - topic):
+                    found.setdefault((column, words), []).append(Named(column, cell, words, words == own))
+    for (_, words), cells in found.items():
+        cells = [each for each in cells if each.is_whole] or cells
+        if len(cells) <= _MOST_VALUES and not any(words < other for _, other in found):
+            yield from cells

@@ -11,17 +11,9 @@ _WHOLE = regex.compile(
     r"|smallest|cheapest|most|fewest|least|list all)\b",
     regex.IGNORECASE,
 )
-_TABLE = regex.compile(
-    r"\b(?:table|(?:spread|work)?sheet|file|csv|tsv|xlsx?|ods|how many|(?:what|which) (?:are the )?columns)\b",
-    regex.IGNORECASE,
-)
 
 
 def needs_more_rows(text: str, quotes: Iterable[Quote]) -> bool:
     """The text speaks of a count, a total or an extreme, and the rows that are quoted do not state one."""
     rows = [quote.text for quote in quotes if quote.in_cut_table]
     return bool(rows and _WHOLE.search(text)) and not all(map(_WHOLE.search, rows))
-
-
-def may_mean_a_table(question: str) -> bool:
-    return bool(_TABLE.search(question))

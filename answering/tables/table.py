@@ -1,114 +1,136 @@
-"""A table with typed columns, made from a document's stored blocks. Nothing else is stored for it."""
+"""A table as a query sees it: typed columns over the data rows of one or more documents."""
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-from answering.tables.cells import Column, Type, typed_columns
+from answering.tables.cells import Column, Type, text_column, typed_columns
 from answering.tables.totals import total_rows
 from answering.units import without_struck
-from core.documents import CELL_SEPARATOR, Block, Kind
-from core.text.analyzer import plain_latin
+from core.documents import CELL_SEPARATOR, Block, Stored
+from core.storage.documents import Document
+from core.tables import TableOutline
+from core.text.paths import composed
 
-_LONGEST_CAPTION = 300  # characters
-_NAME_WORDS = 3  # from either end of a long name
-_MOSTLY_DISTINCT = 0.6
+FILE_COLUMN = "file"
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a table stands."""
+
+    document: Document
+    outline: TableOutline
+    label: str  # its document's source, and which table of it if there are several
+
+
+class Part:
+    """One table of one document."""
+
+    def __init__(self, origin: Origin, blocks: Sequence[Block]) -> None:
+        self.origin = origin
+        positions = list(origin.outline.positions) if blocks else []  # the document may just have been removed
+        columns = _typed(origin.outline.names, [(origin.outline.names, [blocks[at] for at in positions])])
+        totals = total_rows(columns)
+        self.totals = [blocks[positions[row]] for row in sorted(totals)]
+        data = [row for row in _filled_rows(columns) if row not in totals]
+        data = [row for row in data if blocks[positions[row]].text != origin.outline.header.text]
+        self.positions = [positions[row] for row in data]  # among the document's blocks
+        self.rows = [blocks[at] for at in self.positions]
+        self.columns = columns if len(data) == len(positions) else [each.of_rows(data) for each in columns]
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    header: Block
-    caption: str  # the heading and the words right above it
-    start: int  # in the document's text
-    end: int
-    rows: list[Block] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)  # of the rows among the document's blocks
+    name: str
+    parts: Sequence[Part]
+    left_out: Sequence[tuple[Origin, Origin]] = ()  # copies and older versions, each with the one that stands for it
+    is_stacked: bool = False
+
+    def __len__(self) -> int:
+        return sum(len(part.rows) for part in self.parts)
 
     @cached_property
-    def columns(self) -> list[Column]:
-        names = self.header.text.split(CELL_SEPARATOR)
-        rows = [without_struck(row.text).split(CELL_SEPARATOR) for row in self.rows]
-        cells = [[cell.strip() for cell in column] for column in itertools.zip_longest(*rows, fillvalue="")]
-        held = [(names[at].strip() if at < len(names) else "", own) for at, own in enumerate(cells) if any(own)]
-        named = [name or ("name" if not at else f"column {at + 1}") for at, (name, _) in enumerate(held)]
-        return typed_columns(named, [own for _, own in held])
+    def columns(self) -> dict[str, Column]:
+        """By their names in SQL. A column with words among its numbers or dates is also given as text."""
+        columns = list(self.parts[0].columns)
+        if self.is_stacked:
+            columns = _typed(self.parts[0].origin.outline.names, [(p.origin.outline.names, p.rows) for p in self.parts])
+            columns.append(
+                text_column(FILE_COLUMN, [part.origin.label for part in self.parts for _ in part.rows], is_added=True)
+            )
+        columns += [text_column(f"{each.name} text", each.cells, is_added=True) for each in columns if _has_words(each)]
+        names = [sql_name(each.name.replace("%", " percent")) or "column" for each in columns]
+        spelled = [each.name if each.name.lower() == name else name for each, name in zip(columns, names, strict=True)]
+        return dict(zip(numbered(spelled), columns, strict=True))
 
     @cached_property
-    def identifiers(self) -> dict[str, Column]:
-        """The columns under the names that a plan has for them."""
-        named: dict[str, Column] = {}
-        for column in self.columns:
-            words = re.findall(r"[^\W_]+", plain_latin(column.name).lower().replace("%", " percent")) or ["column"]
-            short = "_".join(words if len(words) <= 2 * _NAME_WORDS else words[:_NAME_WORDS] + words[-_NAME_WORDS:])
-            short = f"_{short}" if short[0].isdigit() else short
-            named[f"{short}_{len(named) + 1}" if short in named else short] = column
-        return named
-
-    @cached_property
-    def totals(self) -> set[int]:
-        return total_rows(self.columns, len(self.rows))
-
-    @cached_property
-    def data(self) -> list[int]:
-        """The rows that are no totals, notes, headings inside the table or repeats of its header."""
-        filled = zip(*(map(bool, column.cells) for column in self.columns), strict=True)
-        needed = 2 if len(self.columns) > 2 else 1
-        return [
-            at
-            for at, cells in enumerate(filled)
-            if at not in self.totals
-            and self.rows[at].text != self.header.text
-            and (sum(cells) >= needed or (any(cells) and self.columns[0].type is not Type.TEXT and self._is_typed(at)))
-        ]
-
-    @cached_property
-    def label(self) -> Column:
+    def label(self) -> str:
         """The column by which a person would name a row."""
-        naming = [each for each in self.columns if each.type is not Type.NUMBER]
-        distinct = (each for each in naming if len(each.values) >= _MOSTLY_DISTINCT * len(self.data))
-        return next(distinct, max([self.columns[0], *naming], key=lambda each: len(each.values)))
-
-    @cached_property
-    def has_repeats(self) -> bool:
-        """Most things have one row, and some have more."""
-        return _MOSTLY_DISTINCT * len(self.data) <= len(self.label.values) < len(self.data)
-
-    def _is_typed(self, row: int) -> bool:
-        return self.columns[0].cells[row] in self.columns[0].values
+        naming = [name for name, each in self.columns.items() if not each.is_number or each.is_identifier]
+        distinct = [name for name in naming if 2 * len(self.columns[name].distinct) > len(self)]
+        worded = [name for name in distinct[:2] if not any(map(str.isdigit, self.columns[name].cells[0]))]
+        return next(iter([*worded, *distinct, *naming, *self.columns]))
 
 
-def tables_in(blocks: Sequence[Block]) -> Iterator[Table]:
-    table: Table | None = None
-    heading, above, offset = "", "", 0
-    for position, block in enumerate(blocks):
-        if block.kind is Kind.COLUMNS and not (table and _goes_on(table, block, above)):
-            yield from [table] if table and table.rows else []
-            caption = " ".join(filter(None, dict.fromkeys([block.place.sheet, heading, above])))
-            table = Table(block, caption[:_LONGEST_CAPTION], offset, offset)
-        elif block.kind is Kind.ROW and table and (not above or _goes_on(table, block, above)):
-            table.rows.append(block)
-            table.positions.append(position)
-            table.end = offset + len(block.text)
-        elif block.kind is Kind.HEADING:
-            heading = block.text
-        above = "" if block.kind in (Kind.COLUMNS, Kind.ROW) and table and table.end >= offset else block.text
-        above = "" if block.kind is Kind.COLUMNS else above
-        offset += len(block.text) + 1
-    yield from [table] if table and table.rows else []
+def sql_name(text: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", composed(text).lower()))
 
 
-def _goes_on(table: Table, block: Block, above: str) -> bool:
-    """Whether the table goes on: on the next page, after a footnote or under its header again.
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, with a number on each that an earlier one has taken."""
+    given: dict[str, str] = {}
+    for name in names:
+        options = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+        free = next(option for option in options if option.lower() not in given)
+        given[free.lower()] = free
+    return list(given.values())
 
-    A new caption makes it another table.
-    """
-    last = table.rows[-1].place.page if table.rows else None
-    if last is None or block.place.page != last + 1:
+
+def _typed(names: list[str], pieces: Sequence[tuple[list[str], Sequence[Block]]]) -> list[Column]:
+    """Each piece is rows under their own header, which has these names in any order."""
+    keys = numbered(map(sql_name, names))
+    lines: list[list[str]] = []
+    stored: dict[int, dict[int, Stored]] = {}
+    for header, rows in pieces:
+        order = list(map(numbered(map(sql_name, header)).index, keys))
+        is_in_order = order == sorted(order)
+        for row in rows:
+            cells = [cell.strip() for cell in without_struck(row.text).split(CELL_SEPARATOR)]
+            cells += [""] * (len(order) - len(cells))
+            for at, value in row.stored:
+                if cells[at]:
+                    stored.setdefault(order.index(at) if at < len(order) else at, {})[len(lines)] = value
+            lines.append(cells if is_in_order else [*(cells[at] for at in order), *cells[len(order) :]])
+    columns = dict(enumerate(itertools.zip_longest(*lines, fillvalue=""))) or dict.fromkeys(range(len(names)), ())
+    headers = dict(enumerate(names))
+    kept = [at for at, cells in columns.items() if headers.get(at) or any(cells)]
+    shown = [headers.get(at) or ("name" if at == kept[0] else f"column {at + 1}") for at in kept]
+    return typed_columns(shown, [columns[at] for at in kept], [stored.get(at, {}) for at in kept])
+
+
+def _filled_rows(columns: Sequence[Column]) -> list[int]:
+    """The rows that are no notes or headings. Those fill one cell of a wide table, with words unlike its others."""
+    lines = list(zip(*(column.cells for column in columns), strict=True))
+    lone = [row for row, cells in enumerate(lines) if sum(map(bool, cells)) == 1] if len(columns) > 2 else []
+    first = columns[0] if columns else None
+    notes = {
+        row
+        for row in lone
+        if first and first.cells[row] and (first.values[row] is None or _is_unlike(first.cells[row], first.cells[:50]))
+    }
+    return [row for row, cells in enumerate(lines) if any(cells) and row not in notes]
+
+
+def _is_unlike(cell: str, others: Sequence[str]) -> bool:
+    """A heading ends in a colon or is alone in capitals, and a note is far longer than the names above it."""
+    usual = sorted(others, key=len)[len(others) * 3 // 4 - 1]
+    return cell.endswith(":") or (cell.isupper() and not usual.isupper()) or len(cell) > 2 * len(usual) + 5
+
+
+def _has_words(column: Column) -> bool:
+    if column.type is Type.TEXT:
         return False
-    if block.kind is Kind.ROW:
-        return block.text.count(CELL_SEPARATOR) == table.header.text.count(CELL_SEPARATOR)
-    return block.text == table.header.text and (
-        not above or above[:20] in table.caption or "continued" in above.lower()
-    )
+    return any(value is None and any(map(str.isalnum, cell)) for value, cell in zip(column.values, column.cells))  # noqa: B905

@@ -8,12 +8,11 @@ from answering.citing import cite_passage
 from answering.plan import Turn
 from answering.routes import Route
 from answering.scope import SearchScope
-from answering.tables.table import tables_in
-from answering.tables.wording import listed
+from answering.tables.directory import Tables
 from answering.units import word_count
 from answering.wholes.naming import document_meant, subject_of
 from core.text.analyzer import query_terms
-from core.text.words import counted
+from core.text.words import counted, listed
 
 _MOST_NAMES = 200
 _MOST_TABLES = 20
@@ -48,17 +47,17 @@ def size(scope: SearchScope, question: str, history: Sequence[Turn]) -> Answer |
     if len(subject_of(question, Route.SIZE) - names) > len(subject_of(question, Route.SIZE) & names):
         return None  # "How many rows of stock.csv are in Oslo and empty?" is one for the table
     blocks, asked = scope.blocks(document.id), set(query_terms(question))
-    tables = list(tables_in(blocks))
-    is_sheet = sum(len(table.rows) for table in tables) * 2 > len(blocks) and "pages" not in document.fields
+    tables = list(Tables(scope).parts_of(document))
+    is_sheet = sum(table.origin.outline.size for table in tables) * 2 > len(blocks) and "pages" not in document.fields
     if is_sheet or (tables and asked & {"row", "column"}):
         sizes = [
-            f"{counted(len(table.rows), 'row')} and {counted(len(table.columns), 'column')}"
+            f"{counted(table.origin.outline.size, 'row')} and {counted(len(table.columns), 'column')}"
             + (
-                f" ({counted(len(table.data), 'row')} without totals and notes)"
-                if len(table.data) < len(table.rows)
+                f" ({counted(len(table.rows), 'row')} without totals and notes)"
+                if len(table.rows) < table.origin.outline.size
                 else ""
             )
-            + (f" in {where}" if tables[1:] and (where := table.header.place.describe()) else "")
+            + (f" in {where}" if tables[1:] and (where := table.origin.outline.header.place.describe()) else "")
             for table in tables[:_MOST_TABLES]
         ]
         several = f"{counted(len(tables), 'table')}{', of which the first have' if tables[_MOST_TABLES:] else ':'} "

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 
-from app.api import chat, documents, errors, questions, replies, service
+from app.api import chat, documents, errors, questions, replies, service, tables
 from app.api.calls import Threads
 from app.api.limits import Limits
 from app.server import paths
@@ -34,6 +34,6 @@ def build(served: Served, registry: CollectorRegistry) -> FastAPI:
     settings = served.quoth.settings
     api.state.served, api.state.registry, api.state.threads = served, registry, Threads(settings.server)
     api.add_middleware(Limits, settings)
-    for routes in (questions, documents, chat, service):
+    for routes in (questions, tables, documents, chat, service):
         api.include_router(routes.router)
     return api

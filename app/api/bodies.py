@@ -52,6 +52,14 @@ class SearchRequest(Narrowed, _Query):
         return self.model_dump(exclude={"query", *Narrowed.model_fields})
 
 
+class _Sql(Body):
+    query: str = Field(min_length=1, description="One SELECT, in DuckDB's SQL.")
+
+
+class SqlRequest(Narrowed, _Sql):
+    """The filters say which documents' tables the query sees."""
+
+
 class EarlierTurn(Body):
     question: Question
     answer: str = ""

@@ -31,6 +31,7 @@ def closing_text(answer: Answer, question: str) -> str:
     ]
     if answer.queries and answer.queries[0] != question.strip():
         notes.append(f"Searched for: {answer.queries[0]}")
+    notes += [f"The query: {each.query}" for each in answer.computations]
     notes += [f"The closest passage: {each.describe()}: “{each.text}”" for each in answer.closest]
     notes += filter(None, (answer.byline, *answer.notices, answer.problem))
     closing = "\n\n".join(" ".join(note.split()) for note in notes)

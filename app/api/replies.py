@@ -36,6 +36,29 @@ class Documents(Reply):
     documents: list[Document]
 
 
+class Column(Reply):
+    name: str
+    type: str
+    header: str = Field(description="As the file has it.")
+
+
+class Table(Reply):
+    name: str
+    rows: int
+    columns: list[Column]
+    sources: list[str]
+
+
+class Tables(Reply):
+    tables: list[Table]
+
+
+class Rows(Reply):
+    columns: list[str]
+    rows: list[list[bool | int | float | str | None]]
+    notices: list[str] = Field([], description="What the check found, and which files were used. Left out if empty.")
+
+
 class Removed(Reply):
     removed: int
     sources: list[str]

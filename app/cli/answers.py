@@ -36,6 +36,8 @@ def show_stream(answers: Iterator[Answer]) -> Answer:
         say(f"\n[{citation.n}] {citation.describe()}", "cyan")
         if (words := " ".join(citation.text.split())) not in shown:
             say(f"    “{words}”", "dim")
+    for computation in answer.computations:
+        say(f"\nThe query: {computation.query}", "dim")
     for citation in answer.closest:
         say(f"\nThe closest passage: {citation.describe()}", "cyan")
         say(citation.text)

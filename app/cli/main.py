@@ -14,6 +14,7 @@ from app.cli import (
     questions,
     runs,
     serving,
+    tables,
     terminal,
     tokens,
 )
@@ -23,6 +24,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(documents.ingest)
 app.command()(questions.search)
 app.command()(questions.ask)
+app.command()(tables.tables)
+app.command()(tables.sql)
 app.command()(serving.serve)
 app.command()(serving.mcp)
 app.command()(documents.status)

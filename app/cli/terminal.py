@@ -80,7 +80,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
         return
-    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    table = Table(*(Column(plain(header), overflow="fold") for header in headers), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(plain, row))
     console().print(table, soft_wrap=False)

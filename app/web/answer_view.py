@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from answering.answer import DECLINED, Answer, Citation
+from answering.answer import DECLINED, Answer, Citation, Computation
 from app.web import source_view
 from app.web.markup import html, joined, note, quiet, shortened
 from app.web.sentences_view import VERDICTS, sentences, sign
@@ -23,7 +23,7 @@ def answer(answer: Answer) -> Markup:
         parts.append(html('<div class="q-answer"><p>{}{}</p></div>', DECLINED, advice))
     elif answer.sentences:
         parts.append(html('<div class="q-answer">{}</div>', sentences(answer)))
-    parts += [_legend(answer), *map(note, answer.notices)]
+    parts += [_legend(answer), *map(_query, answer.computations), *map(note, answer.notices)]
     if answer.problem:
         parts.append(note(answer.problem, "problem"))
     for source in dict.fromkeys(citation.source for citation in answer.cited):
@@ -49,6 +49,11 @@ def growing(answer: Answer, seconds: float) -> Markup:
         answer.doing and f"{answer.doing}… {seconds:.0f} s.{unchecked}",
         joined(quiet(f"The best passage so far: {each.describe()}") + _whole(each) for each in answer.closest),
     )
+
+
+def _query(computation: Computation) -> Markup:
+    code = '<div class="q-code"><pre><code>{}</code></pre><p><button class="q-link q-copy">Copy</button></p></div>'
+    return html('<details class="q-query"><summary>Show the query</summary>{}</details>', html(code, computation.query))
 
 
 def _whole(citation: Citation) -> Markup:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from answering.suggestions import suggestions
 from app.server.shared import served
 from app.server.tasks import Task
-from app.web import answer_view, chat_menu, file_filter, rating, uploading
+from app.web import answer_view, chat_menu, computed, file_filter, rating, uploading
 from app.web.markup import clickable, html, joined, link, note, show
 from app.web.visit import Visit, current
 from app.wording import describe_writer
@@ -115,12 +115,14 @@ def _show_exchange(visit: Visit, exchange_id: int, exchange: Answer, rated: Rati
     if number := clickable(answer_view.question(exchange) + answer_view.answer(exchange), f"answer-{exchange_id}"):
         visit.source = (exchange.cited or exchange.closest)[int(number) - 1]
         st.rerun()
+    computed.chart(exchange)
     with st.container(horizontal=True, vertical_alignment="center", key=f"actions-{exchange_id}"):
         if exchange.problem:
             again = partial(_ask, visit, exchange.question, exchange.files)
             st.button("Ask again", f"again-{exchange_id}", on_click=again, type="tertiary", icon=":material/refresh:")
         elif visit.grant.may(Role.WRITE):
             rating.draw(visit, exchange_id, rated)
+        computed.offer_rows(visit, exchange_id, exchange)
         if st.button("Why this answer", f"why-{exchange_id}", type="tertiary", icon=":material/manage_search:"):
             visit.why = exchange
             visit.go("why")

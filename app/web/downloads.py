@@ -12,7 +12,8 @@ from app.server.refusals import refusal
 from app.server.shared import served
 from app.web.transcript import as_markdown, file_name
 from core.storage.tokens import Grant, Role
-from quoth import QuothError
+from core.text.spreadsheets import as_csv_text
+from quoth import Filters, QuothError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.originals import original_file
@@ -38,6 +39,15 @@ def _find(grant: Grant, kind: str, query: dict[str, str]) -> tuple[str, str | by
     match kind if grant.reaches(quoth.name) else None:
         case "chat" if (chat := chats.find(query["chat"])) and chat.collection == quoth.name:
             return file_name(chat.title), as_markdown(chat.title, list(chats.exchanges(chat.id).values()))
+        case "rows.csv" if (chat := chats.find(query["chat"])) and chat.collection == quoth.name:
+            answers = {str(key): answer for key, answer in chats.exchanges(chat.id).items()}
+            result = answers[query["exchange"]].computations[-1]
+            rows = (
+                quoth.sql(result.query, Filters(exact_sources=answers[query["exchange"]].files)).rows
+                if result.is_cut
+                else result.rows
+            )
+            return kind, as_csv_text([result.columns, *rows]).encode("utf-8-sig")
         case "file" if (found := quoth.resolve().documents.at(query["location"])) and (
             file := original_file(quoth, found)
         ):

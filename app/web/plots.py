@@ -1,6 +1,6 @@
-"""The Quality page's plots. Vega draws labels as plain text."""
+"""The plots of the Quality page and of computed answers. Vega draws labels as plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -42,6 +42,32 @@ def curves(by_name: Mapping[str, list[tuple[float, float]]], metric: str) -> Non
         "color": {"field": "name", "type": "nominal", "legend": legend},
     }
     _draw(rows, {"mark": {"type": "line", "point": True}, "encoding": encoding}, 420)
+
+
+def ranking(points: Sequence[tuple[str, object]], title: str) -> None:
+    names = {"field": "label", "type": "nominal", "title": None, "sort": None, "axis": {"labelLimit": 160}}
+    encoding = {"y": names, "x": {"field": "value", "type": "quantitative", "title": title, "axis": {"tickCount": 5}}}
+    _draw(_labelled(points), {"mark": {"type": "bar", "tooltip": True}, "encoding": encoding}, 28 * len(points) + 70)
+
+
+def series(points: Sequence[tuple[str, object]], along: str, title: str) -> None:
+    is_daily = any("-" in label for label, _ in points)
+    time = (
+        {"type": "temporal", "scale": {"type": "utc"}} if is_daily else {"type": "ordinal", "axis": {"labelAngle": 0}}
+    )
+    encoding = {
+        "x": {"field": "label", "title": along, **time},
+        "y": {"field": "value", "type": "quantitative", "title": title},
+    }
+    _draw(
+        _labelled(points),
+        {"mark": {"type": "line", "point": len(points) < 60, "tooltip": True}, "encoding": encoding},
+        260,
+    )
+
+
+def _labelled(points: Sequence[tuple[str, object]]) -> list[dict[str, object]]:
+    return [{"label": label, "value": value} for label, value in points]
 
 
 def _draw(rows: list[Any], spec: dict[str, Any], height: int) -> None:

@@ -96,6 +96,7 @@ def _marks(answer: Answer, at: int) -> Markup:
     sentence = answer.sentences[at]
     mark = '<button class="q-cite" data-action="{0}" aria-label="Source {0}" title="{1}">{0}</button>'
     numbers = joined(html(mark, number, answer.cited[number - 1].describe()) for number in answer.numbers(at))
-    verdict = sign(sentence.verdict) if sentence.verdict and sentence.verdict != "quoted" else ""
+    is_plain = sentence.verdict == "quoted" or (sentence.verdict == "computed" and at and not sentence.citations)
+    verdict = sign(sentence.verdict) if sentence.verdict and not is_plain else ""
     reason = html(' <span class="q-reason">{}</span>', sentence.reason) if sentence.reason else ""
     return html('<span class="q-marks">{}{}</span>{}', verdict, numbers, reason)

@@ -34,6 +34,7 @@ def _paragraphs(answer: Answer) -> Iterator[str]:
     for is_list, run in groupby(blocks_of(answer), lambda block: block.kind is Kind.ITEM):
         yield ("\n" if is_list else "\n\n").join(_block(answer, block) for block in run)
     yield from (f"*{_line(note)}*" for note in (answer.byline, *answer.notices, answer.problem) if note)
+    yield from (f"*The query: {_line(each.query)}*" for each in answer.computations)
     for citation in answer.cited or answer.closest:
         label = f"[{citation.n}]" if answer.cited else "The closest passage:"
         yield f"> **{label} {_line(citation.describe())}**\n>\n> {_line(citation.text)}"

@@ -15,7 +15,7 @@ from tokenizers.decoders import DecodeStream
 
 from core.errors import LLMError
 from core.models.decoder import SCORED, PrefixCache, load_session
-from core.models.guided import best_match
+from core.models.guided import Guided, best_match
 from core.models.llm import Messages
 
 WINDOW = 4096  # tokens
@@ -34,7 +34,7 @@ class Lane(Enum):
 
 
 # A token of cache takes 160 kB.
-_WINDOWS = {Lane.READ: WINDOW, Lane.PLAN: 768, Lane.CHECK: 768, Lane.TABLE: 1280}
+_WINDOWS = {Lane.READ: WINDOW, Lane.PLAN: 768, Lane.CHECK: 768, Lane.TABLE: 2048}
 
 
 class LanguageModel:
@@ -84,7 +84,7 @@ class LanguageModel:
                 if token != guess:
                     break
 
-    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> str:
+    def fill_in(self, messages: Messages, form: str, max_tokens: int, lane: Lane = Lane.READ) -> Guided:
         """A reply that matches the regular expression `form`, or nothing."""
         from llguidance import LLMatcher
 
@@ -96,7 +96,8 @@ class LanguageModel:
 
         # A model that is kept from the line break that it wants opens the string with rubbish.
         spacing: Any = {"whitespace_pattern": r"\n? {0,8}", "whitespace_flexible": True}
-        return self._guided(messages, LLMatcher.grammar_from_json_schema(schema, spacing), max_tokens, Lane.READ, 0)
+        grammar = LLMatcher.grammar_from_json_schema(schema, spacing)
+        return self._guided(messages, grammar, max_tokens, Lane.READ, 0).text
 
     def first_logits(self, messages: Messages, replies: Sequence[str], lane: Lane = Lane.READ) -> list[float]:
         """How likely the model is to begin each of these replies."""
@@ -109,14 +110,16 @@ class LanguageModel:
         yes, no = self.first_logits(messages, ["Yes", "No"], lane)
         return yes - no
 
-    def _guided(self, messages: Messages, grammar: str, max_tokens: int, lane: Lane, branches: int) -> str:
+    def _guided(self, messages: Messages, grammar: str, max_tokens: int, lane: Lane, branches: int) -> Guided:
         from llguidance import LLMatcher
 
         prompt = self._prompt(messages)
         held = self._cache(lane, len(prompt) + max_tokens)
         guide = LLMatcher(self._vocabulary, grammar, log_level=0)
-        reply = best_match(guide, lambda begun: held.logits(prompt + begun)[0], self._ends, max_tokens, branches)
-        return str(self._markup.decode(reply))
+        reply, *doubts = best_match(
+            guide, lambda begun: held.logits(prompt + begun)[0], self._ends, max_tokens, branches
+        )
+        return Guided(self._markup.decode(reply), *doubts)
 
     @cached_property
     def _vocabulary(self) -> Any:

@@ -1,10 +1,9 @@
 """A collection's documents and their parsed blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
 from uuid import uuid4
 
 from pydantic import TypeAdapter
@@ -17,6 +16,7 @@ from core.storage.generations import LOGGED, log_changes
 from core.system import batches
 from core.tables import OUTLINES, TableOutline, table_outlines
 
+T = TypeVar("T")
 _BLOCKS = TypeAdapter(list[Block])
 
 
@@ -62,8 +62,18 @@ class Documents:
 
     def every(self) -> list[Document]:
         """The documents by their source. They are read again only after a change."""
+        return list(self.memo("every", self._where))
+
+    def memo(self, name: str, make: Callable[[], T]) -> T:
+        """What `make` gives, kept in memory until the documents change."""
         with self.catalog.read():
-            return list(_every(self, self.revision()))
+            revision = self.revision()
+            made_at, made = self.catalog.memos.get(self.collection_id, (None, {}))
+            if made_at != revision:
+                self.catalog.memos[self.collection_id] = revision, (made := {})
+            if name not in made:
+                made[name] = make()
+            return cast(T, made[name])
 
     def revision(self) -> object:
         """Differs after each change to the documents, by any process, and after a restore."""
@@ -84,9 +94,14 @@ class Documents:
         return _BLOCKS.validate_json(stored) if stored else []
 
     def tables(self) -> list[tuple[Document, list[TableOutline]]]:
-        """The documents that have tables, by their source. They are read again only after a change."""
-        with self.catalog.read():
-            return _tables(self, self.revision())
+        """The documents that have tables, by their source."""
+
+        def read() -> list[tuple[Document, list[TableOutline]]]:
+            found = select(tables).join(documents).where(documents.c.collection_id == self.collection_id)
+            outlines = {row.document_id: OUTLINES.validate_json(row.outlines) for row in self.catalog.rows(found)}
+            return [(each, outlines[each.id]) for each in self.every() if each.id in outlines]
+
+        return self.memo("tables", read)
 
     def characters_by_language(self) -> dict[str, int]:
         sizes = select(documents.c.language, func.sum(documents.c.characters)).group_by(documents.c.language)
@@ -135,19 +150,8 @@ class Documents:
         with self.catalog.write() as connection:
             yield connection
             connection.execute(update(collections).filter_by(id=self.collection_id).values(revision=uuid4().hex))
+        self.catalog.memos.pop(self.collection_id, None)
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[Document]:
         found = _ROWS.where(documents.c.collection_id == self.collection_id, *conditions)
         return [Document(*row) for row in self.catalog.rows(found.order_by(documents.c.source, documents.c.id))]
-
-
-@lru_cache(maxsize=4)
-def _every(owner: Documents, revision: object) -> list[Document]:
-    return owner._where()
-
-
-@lru_cache(maxsize=4)
-def _tables(owner: Documents, revision: object) -> list[tuple[Document, list[TableOutline]]]:
-    found = select(tables).join(documents).where(documents.c.collection_id == owner.collection_id)
-    outlines = {row.document_id: OUTLINES.validate_json(row.outlines) for row in owner.catalog.rows(found)}
-    return [(each, outlines[each.id]) for each in _every(owner, revision) if each.id in outlines]

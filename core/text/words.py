@@ -1,6 +1,7 @@
 """Finds words in text that was laid out differently, and counts things in words."""
 
 import unicodedata
+from collections.abc import Sequence
 
 
 def squeeze(text: str) -> str:
@@ -18,3 +19,7 @@ def find_words(words: str, text: str) -> tuple[int, int] | None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

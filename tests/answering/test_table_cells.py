@@ -2,17 +2,20 @@
 
 import pytest
 
+from answering.check.facts import facts_in
+from answering.check.figures import figures_in
 from answering.tables.cells import Type, typed_columns
 from tests.support.tables import table_of
 
 
 def column(*cells, beside=()):
-    return typed_columns(["it", "other"][: 1 + bool(beside)], [cells, beside][: 1 + bool(beside)])[0]
+    return typed_columns(
+        ["it", "other"][: 1 + bool(beside)], [cells, beside][: 1 + bool(beside)], [{}] * (1 + bool(beside))
+    )[0]
 
 
 def values(*cells, **options):
-    typed = column(*cells, **options)
-    return [typed.values.get(cell) for cell in cells]
+    return [each if isinstance(each, int | float | None) else str(each) for each in column(*cells, **options).values]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +30,10 @@ def values(*cells, **options):
         (["1/21/77", "3/4/05", "Still in office"], ["1977-01-21", "2005-03-04", None]),
         (["21/1/2020", "3/4/2020"], ["2020-01-21", "2020-04-03"]),
         (["03.04.2020", "05.06.2020"], ["2020-04-03", "2020-06-05"]),
-        (["3 Mar 2021", "April 5, 2021", "2021-06-01 10:00"], ["2021-03-03", "2021-04-05", "2021-06-01"]),
+        (["3 Mar 2021", "April 5, 2021", "1. Mai 2021"], ["2021-03-03", "2021-04-05", "2021-05-01"]),
+        (["2021-06-01 10:00", "2021-06-02"], ["2021-06-01 10:00:00", "2021-06-02 00:00:00"]),
+        (["7:30", "10:15", "6:10.5"], ["7:30:00", "10:15:00", "0:06:10.500000"]),
+        (["1st", "2nd", "11th", "0"], [1, 2, 11, 0]),
     ],
 )
 def test_cells_get_their_values(cells, expected):
@@ -35,7 +41,17 @@ def test_cells_get_their_values(cells, expected):
     assert not column(*cells).doubt
 
 
-@pytest.mark.parametrize("cells", [["0042", "0117"], ["7A", "7B", "7B"], ["1.2.3", "2.0.1"], ["May", "June"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0042", "0117"],
+        ["02134", "94110", "10001"],
+        ["12345678901234567891", "12"],
+        ["7A", "7B", "7B"],
+        ["1.2.3", "2.0.1"],
+        ["May", "June"],
+    ],
+)
 def test_codes_and_words_stay_text(cells):
     assert column(*cells).type is Type.TEXT
 
@@ -57,11 +73,32 @@ def test_another_column_settles_the_decimal_mark():
         ("Tea,10;Milk,5;Total,15;Prices without tax,", ["Tea", "Milk"]),
         ("Tea,10;Milk,5;Drinks subtotal,15;Bun,2;Pie,4;Food total,6;Grand total,21", ["Tea", "Milk", "Bun", "Pie"]),
         ("Alien,79;Total Recall,261;Heat,187", ["Alien", "Total Recall", "Heat"]),
-        ("Country,7412;North,1200;South,3101;East,2111;West,1000", ["North", "South", "East", "West"]),
+        ("Country,741213;North,120010;South,310102;East,211101;West,100000", ["North", "South", "East", "West"]),
+        ("Tea,125;Milk,250;Bun,100;Pie,475", ["Tea", "Milk", "Bun", "Pie"]),
+        ("I-1,1250.55;I-2,2500.21;I-3,1000.13;I-4,4750.89", ["I-1", "I-2", "I-3", "I-4"]),
         ("Tea,1;Milk,2;Bun,4;Pie,7", ["Tea", "Milk", "Bun", "Pie"]),
     ],
 )
 def test_totals_and_notes_are_no_data(rows, data):
     lines = [f"{row.replace(',', ' | ')} | {'x' if row[-1] != ',' else ''}" for row in rows.split(";")]
     table = table_of("name | amount | mark", *lines)
-    assert [table.columns[0].cells[row] for row in table.data] == data
+    assert list(table.columns[0].cells) == data
+
+
+def test_a_last_row_with_no_name_that_adds_up_is_a_total():
+    assert table_of("name | amount", "Tea | 1", "Milk | 2", " | 3").columns[1].values == [1, 2]
+
+
+def test_a_tax_that_adds_up_with_its_amount_is_no_further_evidence():
+    rows = (
+        f"{name} | {net} | {net * 0.19:.2f} | {net * 1.19:.2f}"
+        for name, net in zip("ABCD", (125, 250, 100, 475), strict=True)
+    )
+    assert sum(table_of("name | net | tax | gross", *rows).columns[1].values) == 950
+
+
+@pytest.mark.parametrize("written", ["1,234.5", "1.234,50", "1 234,5", "1'234.50", "1234.5"])
+def test_cells_and_the_checker_read_a_number_alike(written):
+    sentence = f"It costs {written} in all."
+    assert values(written) == [each.value for each in figures_in(sentence)] == [1234.5]
+    assert [each.key for each in facts_in(sentence, names=False)] == ["1234.5"]

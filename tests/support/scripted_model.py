@@ -4,6 +4,7 @@ import re
 import threading
 
 from core.background import raise_if_stopped
+from core.models.guided import Guided
 
 
 class ScriptedModel:
@@ -32,7 +33,7 @@ class ScriptedModel:
     def fill_in(self, messages, form, max_tokens, lane=None):
         """The real one can write nothing that the form forbids."""
         self.prompts.append(messages[-1]["content"])
-        return self.query if re.fullmatch(form, self.query) else ""
+        return Guided(self.query if re.fullmatch(form, self.query) else "")
 
     def write_json(self, messages, schema, max_tokens):
         return self.json(messages, schema)

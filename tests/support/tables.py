@@ -1,7 +1,8 @@
 """Tables for tests, as blocks and as a file."""
 
-from answering.tables.table import tables_in
+from answering.tables.table import Origin, Part
 from core.documents import Block, Kind
+from core.tables import table_outlines
 
 ORDERS = """order,placed,customer,region,quantity,amount
 A1,2023-01-15,Acme,North,2,$100.50
@@ -15,8 +16,8 @@ Total,,,,24,"$2,550.50"
 
 
 def table_of(header, *rows):
-    [table] = tables_in([Block(Kind.COLUMNS, header), *(Block(Kind.ROW, row) for row in rows)])
-    return table
+    blocks = [Block(Kind.COLUMNS, header), *(Block(Kind.ROW, row) for row in rows)]
+    return Part(Origin(None, *table_outlines(blocks), ""), blocks)
 
 
 def stock(count=300):

@@ -27,6 +27,9 @@ class Catalog:
     def __init__(self, home: Path, url: SecretStr | None = None) -> None:
         self.backend: Backend = Postgres(url.get_secret_value()) if url else SQLite(home)
         self._open = threading.local()
+        self.memos: dict[
+            int, tuple[object, dict[str, Any]]
+        ] = {}  # by collection: its revision, and what was read at it
         try:
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             opening = FileLock(home / "catalog.lock")
@@ -83,6 +86,7 @@ class Catalog:
             yield
 
     def erase_deleted(self) -> None:
+        self.memos.clear()
         self.backend.erase_deleted()
 
     def close(self) -> None:

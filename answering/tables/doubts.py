@@ -1,0 +1,59 @@
+"""The features from which the chance that a query of the built-in model answers its question is estimated."""
+
+import math
+
+from sqlglot import exp
+
+from answering.tables.describing import Description
+from answering.tables.finding import Found, column_stems, stems, title_stems
+from answering.tables.grammar import asked_figures
+from answering.tables.query import QueryResult
+from answering.write import AnswerWriter
+from core.models.guided import Guided
+
+
+def features(
+    writer: AnswerWriter, question: str, found: Found, replies: list[Guided], result: QueryResult
+) -> dict[str, float]:
+    reply = replies[-1]
+    tree, asked = result.syntax.tree, stems(question)
+    columns = list(dict.fromkeys(each.column for each in result.syntax.sources(tree)))
+    literals = [each for each in tree.find_all(exp.Literal) if each.find_ancestor(exp.Where, exp.Having)]
+    used = stems(" ".join([*(each.name for each in columns), *(each.name for each in tree.find_all(exp.Literal))]))
+    titles = set().union(*map(title_stems, found.tables))
+    known = titles.union(stems(found.note), *map(column_stems, found.tables), *(each.words for each in found.named))
+    numbers = {float(each.name) for each in tree.find_all(exp.Literal) if each.is_number} | {
+        float(w) for w in used if w.isdecimal()
+    }
+    stated = asked_figures(question)
+    names = stems(" ".join(word for word in question.split()[1:] if word[0].isupper()))
+    told = Description(result).what
+    return {
+        "regret": math.log1p(reply.regret),
+        "surprise": math.log1p(reply.surprise),
+        "unknown_words": len({each for each in asked - known - used if each.isalpha()}) / max(len(asked), 1),
+        "unknown_names": bool(names - known - used),
+        "unused_values": any(
+            each.is_whole and not each.words & (used | titles | column_stems(found.table)) for each in found.named
+        ),
+        "unused_columns": any(
+            (own := stems(column.name)) and own <= asked - used - titles
+            for table in found.tables
+            for column in table.columns.values()
+        ),
+        "unused_figures": any(
+            not {abs(each), each % 100, each / 100} & numbers and f"{each:.0f}" not in titles for each in stated
+        ),
+        "unasked_texts": any(each.is_string and not stems(each.name) & asked for each in literals),
+        "unasked_columns": any(each.is_number and not stems(each.name) & asked for each in columns),
+        "retried": len(replies) > 1,
+        "subqueries": bool(tree.find(exp.Subquery)),
+        "several_rows": len(result.rows) > 1,
+        "is_zero": result.rows in ([], [[0]]),
+        "agreement": writer.agreement(judging(question, found, told)),
+    }
+
+
+def judging(question: str, found: Found, told: str) -> list[dict[str, str]]:
+    request = f"Question: {question[:600]}\n\nCalculation: {told[:600]}\n\nDoes this calculation give what the question asks for? Reply Yes or No."
+    return [{"role": "user", "content": request}]

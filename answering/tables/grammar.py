@@ -1,0 +1,171 @@
+"""The queries that the built-in model can write, as a pattern that its every token must follow.
+
+Left to itself, a small model names columns that are not there, and adds conditions with figures and dates of its own.
+"""
+
+import calendar
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+
+from answering.check.figures import figures_in
+from answering.tables.cells import YEARS, Column, Type
+from answering.tables.finding import Found, column_stems, stems, title_stems
+from answering.tables.prompt import FEW_VALUES, identifier, literal
+
+_REFUSALS = "NONE|I'm sorry"  # the second is how it refuses of its own accord
+_SIGN = " (?:=|!=|<|<=|>|>=) "
+_LONGEST_NAME = 4  # words
+# A question that calls a function by its name gets it. The model often lists the rows instead.
+_FUNCTIONS = {"average|avg|mean": "AVG", "median": "MEDIAN", "total|sum|add up|combined|altogether": "SUM|COUNT"}
+
+
+class Grammar:
+    def __init__(self, question: str, found: Found, columns: Mapping[str, Column]) -> None:
+        self._question, self._found, self._columns = question, found, columns
+        self._figures = asked_figures(question)
+        self._years = [
+            int(each) for each in re.findall(r"(?<![\d.,$€£])\d{4}(?![.,]?\d)", question) if int(each) in YEARS
+        ]
+        self._topic = set().union(*(title_stems(each) | column_stems(each) for each in found.tables))
+        words = re.findall(r"[\w&.+#/-]*[\w+#]", question)[:40]
+        runs = {" ".join(words[at : at + size + 1]) for at in range(len(words)) for size in range(_LONGEST_NAME)}
+        self._runs = {run: stems(run) for run in runs if stems(run.split()[0]) and stems(run.split()[-1])}
+        called = (
+            names
+            for words, names in _FUNCTIONS.items()
+            if (word := re.search(rf"\b(?:{words})\b", question, re.I))
+            and not stems(word[0]) & column_stems(found.table)
+        )
+        self.function = next(called, "")
+
+    def pattern(self, *, may_count: bool = True) -> str:
+        table, anything = re.escape(identifier(self._found.table.name)), _literally(self._columns)
+        numbers, dates = self._of_type(Type.INTEGER, Type.REAL), self._of_type(Type.DATE, Type.TIMESTAMP)
+        reckoned = _either(
+            rf"{numbers}(?:(?: \+ {numbers})+| [-*/] {numbers}| \* {numbers} \* \(1 - {numbers}\))?",
+            rf"(?:{numbers}|\({numbers} - {numbers}\)) / {numbers} \* 100",
+            f"{dates} - {dates}",
+        )
+        key = _either(anything, rf"(?:YEAR|QUARTER|MONTH|DAYNAME)\({dates}\)")
+        operands = dict.fromkeys(["SUM", "AVG", "MEDIAN"], reckoned)
+        operands |= dict.fromkeys(["MIN", "MAX"], _either(reckoned, dates, self._of_type(Type.INTERVAL)))
+        operands |= {"COUNT": rf"(?:\*|DISTINCT {anything})"} if may_count else {}
+        calls = {name: rf"{name}\({operand}\)" for name, operand in operands.items()}
+        calls["SUM"] = _either(calls["SUM"], rf"SUM\(EPOCH\({self._of_type(Type.INTERVAL)}\)\) / 3600")
+        aggregate = _either(*calls.values())
+        term = _either(key, reckoned, aggregate)
+        stated = _either(*map(self._condition, self._columns), f"{numbers} [<>] {numbers}", f"{dates} [<>] {dates}")
+        where = f" WHERE {stated}(?: AND {stated}){{0,3}}"
+        cell = rf"\(SELECT {anything} FROM {table}{where}\)"
+        figure = rf"\(SELECT {aggregate} FROM {table}(?:{where})?\)"
+        condition = _either(
+            stated,
+            f"{anything}{_SIGN}{cell}",
+            rf"{numbers} [<>] \(SELECT AVG\({numbers}\) FROM {table}\)",
+            rf"rowid = \(SELECT rowid FROM {table}{where}\) [-+] 1",
+        )
+        shown = f"(?:DISTINCT )?{term}(?:, {term}){{0,3}}"
+        if called := [calls[name] for name in self.function.split("|") if name in calls]:
+            shown = f"(?:{key}, )?{_either(*called)}"
+        constant = _literally(map(literal, [1, *(each for each in self._figures if each not in self._years)]))
+        query = (
+            rf"SELECT (?:{shown}|{aggregate} \* 100\.0 / {figure}) FROM {table}"
+            f"(?: WHERE {condition}(?: (?:AND|OR) {condition}){{0,3}})?"
+            f"(?: GROUP BY {key}(?:, {key})?(?: HAVING {aggregate}{_SIGN}{constant})?)?"
+            f"(?: ORDER BY (?:{term}|rowid) (?:ASC|DESC)(?: LIMIT {constant}(?: OFFSET [12])?)?)?;"
+        )
+        return _either(_REFUSALS, query, f"SELECT (?:{cell} - {cell}|{figure} - {figure});")
+
+    def _of_type(self, *types: Type) -> str:
+        return _literally(name for name, each in self._columns.items() if each.type in types and not each.is_identifier)
+
+    def _condition(self, key: str) -> str:
+        name, column = re.escape(key), self._columns[key]
+        blank = [f"{name} IS (?:NOT )?NULL"] if column.array.null_count else []
+        if column.type is Type.TEXT:
+            return _either(self._on_text(name, column), *blank)
+        if column.is_date:
+            return _either(*self._on_dates(name if column.type is Type.DATE else f"{name}::DATE", column), *blank)
+        if not column.is_number or not column.distinct:
+            return _either(*blank)
+        low, high = min(column.distinct), max(column.distinct)
+        values = [
+            each for each in self._figures if column.is_of_years or each not in self._years or low <= each <= high
+        ]
+        values += [1, *(each / 100 for each in values)] if high <= 1 else []
+        zero = [f"{name} {'[<=>]' if low < 0 else '[=>]'} 0"] if low <= 0 else []
+        return _either(_against(name, _literally(map(literal, values))), *zero, *blank)
+
+    def _on_text(self, name: str, column: Column) -> str:
+        """The question's own words can be written too, so that a name which the table lacks is not swapped for another."""
+        named = self._found.named
+        cells = [
+            each.value
+            for each in named
+            if each.column is column or each.column.distinct.keys() & column.distinct.keys()
+        ]
+        cells += column.distinct if len(column.distinct) <= 2 * FEW_VALUES else ()
+        known = self._topic.union(*(each.words for each in named))
+        unknown = [run for run, own in self._runs.items() if any(word.isalpha() for word in own - known)]
+        value = _literally(map(literal, [*cells, *unknown, *map(str.title, unknown)]))
+        held = "\n".join(column.folded.values())
+        parts = _literally(run for run, own in self._runs.items() if own - self._topic and run.lower() in held)
+        return rf"{name}(?: !?= {value}| (?:NOT )?IN \({value}(?:, {value})+\)| (?:NOT )?LIKE '%{parts}%')"
+
+    def _on_dates(self, name: str, column: Column) -> list[str]:
+        """Only the periods and days that the question can mean, each with its exact ends."""
+        question, years = self._question, self._years or sorted({each.year for each in column.distinct})[-20:]
+        months = [
+            at
+            for at in range(1, 13)
+            if re.search(rf"\b{calendar.month_abbr[at]}(?:{calendar.month_name[at][3:]}|t)?\b", question, re.I)
+        ]
+        numbers = [int(each) for each in re.findall(r"(?<!\d)\d\d?(?!\d)", question)]
+        is_written_out = re.search(r"\d[-/.]\d\d?[-/.]\d", question)
+        days = [
+            date(year, month, day)
+            for year in years
+            for month in months or (numbers if is_written_out else ())
+            for day in numbers
+            if 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]
+        ]
+        has_parts = re.search(r"\b(?:q[1-4]|quarter|half)\b", question, re.I)
+        spans = (
+            [(at, at) for at in months]
+            or [(at, at + 2) for at in (1, 4, 7, 10) if has_parts]
+            or [(1, 12)] * bool(self._years)
+        )
+        firsts = [*days, *(date(year, first, 1) for year in years for first, _ in spans)]
+        lasts = [*days, *(date(year, last, calendar.monthrange(year, last)[1]) for year in years for _, last in spans)]
+        first, last, after = (
+            _literally(map(literal, each)) for each in (firsts, lasts, [day + timedelta(1) for day in lasts])
+        )
+        weekdays = [day for day in calendar.day_name if day.lower() in question.lower()]
+        parts = {
+            "YEAR": self._years,
+            "MONTH": months or range(1, 13),
+            "QUARTER": range(1, 5) if has_parts else (),
+            "DAYNAME": weekdays,
+        }
+        return [
+            f"{name} (?:= {_literally(map(literal, days))}|BETWEEN {first} AND {last}|>= {first}|> {last}|<= {last}|< (?:{first}|{after}))",
+            *(_against(rf"{part}\({name}\)", _literally(map(literal, own))) for part, own in parts.items()),
+        ]
+
+
+def asked_figures(question: str) -> list[float]:
+    text = re.sub(r"\ban? (?=hundred|thousand|million|billion)", "1 ", question, flags=re.IGNORECASE)
+    return [each.value for each in figures_in(re.sub(r"(?<=\d)[kK]\b", " thousand", text))]
+
+
+def _against(term: str, value: str) -> str:
+    return rf"{term}(?:{_SIGN}{value}| BETWEEN {value} AND {value}| IN \({value}(?:, {value})+\))"
+
+
+def _either(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})" if patterns else r"[^\s\S]"
+
+
+def _literally(texts: Iterable[str]) -> str:
+    return _either(*map(re.escape, sorted(set(texts))))

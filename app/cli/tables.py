@@ -1,0 +1,64 @@
+"""Commands that list tables and query them."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.cli import terminal
+from app.cli.options import Collection, Config, Json, Since, Sources, Types, Until, Where, make_filters, open_quoth
+
+
+def tables(
+    sources: Sources = None,
+    types: Types = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """List the tables that `quoth sql` can query."""
+    with open_quoth(collection, config) as quoth:
+        found = quoth.tables(make_filters(sources, types, since, until, where))
+    if as_json:
+        terminal.print_json({"tables": list(map(asdict, found))})
+        return
+    for table in found:
+        terminal.say(f"{table.name} ({table.rows:,} rows from {', '.join(table.sources)})", "bold")
+        terminal.say(f"  {', '.join(f'{column.name} {column.type}' for column in table.columns)}")
+    if not found:
+        terminal.say("No document has a table.")
+
+
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY")],
+    as_csv: Annotated[bool, Option("--csv", help="Print the rows as CSV.")] = False,
+    sources: Sources = None,
+    types: Types = None,
+    since: Since = None,
+    until: Until = None,
+    where: Where = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Run a read-only query, in DuckDB's SQL, over the tables of a collection."""
+    from answering.tables.engine import warm_up
+
+    warm_up()
+    with open_quoth(collection, config) as quoth:
+        result = quoth.sql(query, make_filters(sources, types, since, until, where))
+    if as_json:
+        terminal.print_json(result.to_json())
+    elif as_csv:
+        from core.text.spreadsheets import as_csv_text
+
+        text = as_csv_text([result.columns, *result.rows]).replace("\r\n", "\n")
+        sys.stdout.write(terminal.plain(text).plain if sys.stdout.isatty() else text)
+    else:
+        terminal.print_table(result.columns, [["" if cell is None else cell for cell in row] for row in result.rows])
+    for notice in result.notices:
+        terminal.note(notice, "yellow")
