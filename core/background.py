@@ -43,7 +43,7 @@ def until(stop: threading.Event, stream: Iterable[T]) -> Iterator[T]:
 
     The latest item comes again after each second of silence, so that the reader has a chance to go away.
     """
-    items: queue.SimpleQueue[list[T] | Exception] = queue.SimpleQueue()  # an empty list ends it
+    items: queue.SimpleQueue[list[T] | BaseException] = queue.SimpleQueue()  # an empty list ends it
     abandoned = threading.Event()
 
     def read() -> None:
@@ -54,9 +54,10 @@ def until(stop: threading.Event, stream: Iterable[T]) -> Iterator[T]:
                 items.put([item])
             items.put([])
         except Stopped:
+            items.put([])
             if isinstance(stream, Generator):
                 stream.close()
-        except Exception as error:
+        except BaseException as error:  # such as a panic in a Rust library
             items.put(error)
 
     in_background(read)
@@ -70,7 +71,7 @@ def until(stop: threading.Event, stream: Iterable[T]) -> Iterator[T]:
                 if not latest or time.monotonic() - given < _REPEAT_SECONDS:
                     continue
                 arrived = latest
-            if isinstance(arrived, Exception):
+            if isinstance(arrived, BaseException):
                 raise arrived
             if not arrived:
                 return

@@ -22,6 +22,7 @@ from core.system import require_space, run_child
 OUTCOME_FILE = "outcome.json"
 _RECIPE = 2  # raise it when exports change, so that cached ones are made again
 _WRITER_RECIPE = 2
+_LOADING_ON_TORCH = threading.Lock()  # transformers changes torch's defaults while it loads
 
 log = logging.getLogger("quoth")
 
@@ -33,11 +34,13 @@ class ModelStore:
         self._built_in: dict[str, BuiltIn] = {}
         self._runtime = runtime
         self._loaded: dict[tuple[Task, str, str | None], Model] = {}
-        self._locks = {task: threading.Lock() for task in Task}
+        self._locks: dict[tuple[Task, str], threading.Lock] = {}
 
     def load(self, task: Task, name: str, revision: str | None = None) -> Model:
         """With no `revision`: the pinned one, or the one that is already on this machine, or else the hub's latest."""
-        with self._locks[task]:
+        if loaded := self._loaded.get((task, name, revision)):
+            return loaded
+        with self._locks.setdefault((task, name), threading.Lock()):
             if (task, name, revision) not in self._loaded:
                 found = self._revision(task, name, revision or (None if hub.is_folder(name) else REVISIONS.get(name)))
                 if (task, name, found) not in self._loaded:
@@ -68,7 +71,8 @@ class ModelStore:
 
         source = hub.locate(name, revision)[0]
         try:
-            return TorchNetwork(task, source)
+            with _LOADING_ON_TORCH:
+                return TorchNetwork(task, source)
         except Exception as error:
             if hub.mend(name, revision):
                 return self._network(task, name, revision)

@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from subprocess import check_output
 
 import numpy as np
@@ -37,6 +39,18 @@ def test_default_models_are_exported_and_agree_with_torch(models, task, name):
     expected = TorchNetwork(task, hub.locate(name)[0]).run(inputs)
     assert isinstance(exported, OnnxNetwork)
     assert agreement(task, expected, exported.run(inputs)) > 0.99
+
+
+def test_a_model_that_is_loading_holds_up_no_other(tmp_path, monkeypatch):
+    store, begun, ended = ModelStore(tmp_path, "onnx"), threading.Event(), threading.Event()
+    monkeypatch.setattr(store, "_revision", lambda *_: "1")
+    monkeypatch.setattr(store, "_network", lambda _, name, __: name == "slow" and (begun.set(), ended.wait(20)))
+    with ThreadPoolExecutor() as pool:
+        slow = [pool.submit(store.load, Task.CLASSIFY, "slow") for _ in range(2)]
+        begun.wait()
+        assert (store.load(Task.CLASSIFY, "quick").name, slow[0].done()) == ("quick", False)
+        ended.set()
+    assert slow[0].result() is slow[1].result()
 
 
 def test_a_vector_does_not_depend_on_its_batch(models):
