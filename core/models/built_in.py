@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from core import checksums
 from core.background import POLL_SECONDS, Progress, in_background, raise_if_stopped, silent
+from core.default_models import REVISIONS
 from core.errors import ModelError, QuothError, first_line
 from core.models import download, hub
 from core.models.language_model import LanguageModel
@@ -25,6 +26,7 @@ _MEMORY_SHARE = 0.55  # to convert it or to run it
 _RETRY_SECONDS = 300
 _LOADING_SECONDS = 30
 _STARTING = "starting"
+_UNMARKED = "707f574c62054322f6b5b04b6d075f0a8f05e0f0"  # the one pinned revision that its folder does not name
 
 log = logging.getLogger("quoth")
 
@@ -117,15 +119,15 @@ class BuiltIn:
             self._failed_at = time.monotonic()
 
     def _converted(self, progress: Progress) -> Path:
-        own_folder, revision = hub.locate(self.name) if hub.is_folder(self.name) else (None, "")
-        folder = self._shelf / f"converted-{revision}".rstrip("-")
+        own_folder, revision = hub.locate(self.name) if hub.is_folder(self.name) else (None, REVISIONS.get(self.name))
+        folder = self._shelf / ("converted" if revision in (None, _UNMARKED) else f"converted-{revision}")
         if checksums.is_whole(folder):
             return folder
         self._shelf.mkdir(parents=True, exist_ok=True)
         with self._alone():
             checksums.erase_damaged(folder, self.name)
             if not folder.exists():
-                source = own_folder or self._download(progress)
+                source = own_folder or hub.cached_language_model(self.name) or self._download(progress)
                 self._require_room(_size(source))
                 self._doing = "converting it"
                 log.info("Converting %s to 4 bits. This happens once and takes about a minute.", self.name)

@@ -1,6 +1,7 @@
 """Finds a model's files: in a folder, in Hugging Face's cache, or by downloading them once."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,6 +32,23 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
         return folder, found
     folder = _with_weights(name, partial(_snapshot, name, revision or REVISIONS.get(name)))
     return folder, folder.name
+
+
+def cached_language_model(name: str) -> Path | None:
+    """Its folder in Hugging Face's cache, at its pinned revision, if all that a conversion reads is sound."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if not isinstance(config := try_to_load_from_cache(name, "config.json", revision=REVISIONS.get(name)), str):
+        return None
+    folder = Path(config).parent
+    with suppress(OSError, ValueError, KeyError):
+        index = folder / "model.safetensors.index.json"
+        weights = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
+        has_template = "chat_template" in json.loads((folder / "tokenizer_config.json").read_bytes())
+        needed = {"config.json", "tokenizer.json", *weights, *(() if has_template else ["chat_template.jinja"])}
+        if all(_is_whole(path) if (path := folder / file).is_symlink() else path.exists() for file in needed):
+            return folder
+    return None
 
 
 def mend(name: str, revision: str) -> bool:

@@ -1,6 +1,7 @@
 """Fetching, converting and running the built-in model, with a small one in its place."""
 
 import hashlib
+import shutil
 import sys
 import threading
 import time
@@ -10,7 +11,9 @@ import numpy as np
 import psutil
 import pytest
 
+from core import checksums
 from core.background import silent, until
+from core.default_models import REVISIONS
 from core.errors import ModelError
 from core.models import built_in, language_model
 from core.models.built_in import BuiltIn
@@ -166,6 +169,39 @@ def test_a_question_just_after_the_start_waits_for_a_model_that_is_on_the_disk(s
     starting.prepare_in_background()
     with starting.turn() as model:
         assert model
+
+
+@pytest.mark.parametrize("fault", [SystemExit, KeyboardInterrupt, BaseException])
+def test_a_stream_ends_with_whatever_ends_its_producer(fault):
+    def produce():
+        yield 1
+        raise fault
+
+    stream = until(threading.Event(), produce())
+    assert next(stream) == 1
+    with pytest.raises(fault):
+        next(stream)
+
+
+def test_the_pinned_revision_is_converted_and_the_hubs_cache_spares_its_download(source, tmp_path, monkeypatch):
+    def convert(module, source, making):
+        making.mkdir()
+        (making / "revision").write_text(source.name)
+        checksums.record(making)
+
+    def fetch(revision):
+        monkeypatch.setitem(REVISIONS, "ann/small", revision)
+        folder = BuiltIn(tmp_path / "shelf", "ann/small").fetch()
+        return folder and (folder / "revision").read_text()
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(built_in, "run_child", convert)
+    first, second, partial = (digit * 40 for digit in "123")
+    for revision in (first, second, partial):
+        cached = shutil.copytree(source, tmp_path / "models--ann--small" / "snapshots" / revision)
+    (cached / "model.safetensors").unlink()
+    assert list(map(fetch, (first, second, partial))) == [first, second, None]
 
 
 @pytest.fixture
