@@ -27,7 +27,21 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     if config is None:
         in_home = _validate(Settings, given).home / "quoth.toml"
         config = in_home if in_home.exists() else None
-    return _validate(Settings, _merge(_from_file(config) if config else {}, given))
+    written = _from_file(config) if config else {}
+    try:
+        return _validate(Settings, _merge(written, given))
+    except UsageError as error:
+        _validate(Settings, given)
+        raise UsageError(f"{error} It stands in {config}.") from None
+
+
+def unusable_settings(values: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """The path to each setting that is unknown or wrong."""
+    try:
+        Settings.model_validate(values)
+    except ValidationError as error:
+        return list(dict.fromkeys(tuple(map(str, problem["loc"][:2])) for problem in error.errors()))
+    return []
 
 
 def override(section: SectionT, changes: Mapping[str, Any]) -> SectionT:

@@ -6,18 +6,21 @@ import sqlite3
 import zipfile
 import zlib
 from contextlib import closing, suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import tomlkit
 from sqlalchemy import delete, select, update
 
+from core.config import unusable_settings
 from core.errors import QuothError, first_line
 from core.settings import CatalogSettings
 from core.storage import uploads
 from core.storage.catalog import schema
 from core.storage.catalog.database import Catalog, next_epoch
 from core.storage.catalog.integrity import find_damage
-from core.storage.catalog.sqlite import FILE_NAME
+from core.storage.catalog.sqlite import FILE_NAME, passing_remedy
 from core.storage.catalog.transfer import copy_rows
 from core.storage.scratch import scratch_folder
 from core.storage.tokens import Tokens
@@ -26,7 +29,7 @@ from core.text.words import counted
 
 _SETTINGS = "quoth.toml"
 _FOLDERS = (f"{uploads.FOLDER}/waiting", "runs")
-_PLACES = ("catalog", "qdrant")  # the sections of the settings that say where data is kept
+_PLACES = ("home", "cache", "catalog", "qdrant")  # the settings that say where data is kept
 _IN_HOME = CatalogSettings()
 
 log = logging.getLogger("quoth")
@@ -82,7 +85,8 @@ def _take_snapshot(home: Path, storage: CatalogSettings, folder: Path) -> None:
     try:
         _copy_database(home / FILE_NAME, folder / FILE_NAME)
     except sqlite3.DatabaseError as error:
-        raise QuothError(f"Cannot copy the catalog: {first_line(error)}. Check its disk.") from error
+        remedy = passing_remedy(error) or "Check its disk."
+        raise QuothError(f"Cannot copy the catalog: {first_line(error)}. {remedy}") from error
     if damage := find_damage(folder / FILE_NAME):
         raise QuothError(
             f"{home / FILE_NAME} is damaged ({damage}), so no backup was written. "
@@ -134,7 +138,8 @@ def _restore_file(backup: Catalog, home: Path, storage: CatalogSettings, unpacke
     try:
         _copy_database(unpacked / FILE_NAME, home / FILE_NAME)
     except sqlite3.OperationalError as error:
-        raise QuothError(f"Cannot write the catalog: {first_line(error)}. Stop other jobs and try again.") from error
+        remedy = passing_remedy(error) or "Stop other jobs and try again."
+        raise QuothError(f"Cannot write the catalog: {first_line(error)}. {remedy}") from error
     except sqlite3.DatabaseError:  # the old catalog is damaged, which is what backups are for
         for path in home.glob(f"{FILE_NAME}*"):
             path.unlink()
@@ -149,7 +154,7 @@ def _take_over(restored: Catalog, replaced: str) -> None:
 
 
 def _restore_settings(saved: Path, present: Path) -> None:
-    """The home goes on keeping its data where it does now, and not where the backup's home did."""
+    """The home goes on keeping its data where it does now, and takes no setting that would stop every command."""
     try:
         settings = tomlkit.parse(saved.read_text(encoding="utf-8-sig"))
         own = tomlkit.parse(present.read_text(encoding="utf-8-sig")).unwrap() if present.exists() else {}
@@ -160,6 +165,9 @@ def _restore_settings(saved: Path, present: Path) -> None:
         settings.pop(section, None)
         if section in own:
             settings[section] = own[section]
+    for *sections, key in unusable_settings(settings.unwrap()):
+        del reduce(getitem, sections, settings)[key]
+        log.warning("The setting %s was not restored, since this Quoth cannot use it.", ".".join([*sections, key]))
     saved.chmod(0o600)
     saved.write_text(tomlkit.dumps(settings), encoding="utf-8")
     saved.replace(present)

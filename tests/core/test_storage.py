@@ -123,6 +123,34 @@ def test_a_released_catalog_loses_its_credentials_and_keeps_its_folders_fields(o
     assert not [path for path in home.glob("catalog.db*") if b"hush" in path.read_bytes()]
 
 
+def test_a_restore_brings_back_no_setting_that_would_stop_every_command(
+    quoth, open_quoth, docs, home, tmp_path, caplog
+):
+    quoth.ingest(write(docs, {"a.txt": "The pump is blue."}))
+    old = (
+        "home = '/old'\nreader = 1\nllm = 2\n[answer]\nmin_relevance = -3\npassages = 2\n[search]\nk = 0\n[gone]\na = 1"
+    )
+    write(home, {"quoth.toml": old})
+    with pytest.raises(QuothError, match=r"It stands in .*quoth\.toml"):
+        open_quoth()
+    back_up(home, tmp_path / "home.zip")
+    restore(tmp_path / "new", tmp_path / "home.zip")
+    assert (tmp_path / "new" / "quoth.toml").read_text().split() == ["[answer]", "passages", "=", "2", "[search]"]
+    assert "answer.min_relevance was not restored" in caplog.text
+    assert found(open_quoth(home=tmp_path / "new"), "pump") == ["docs/a.txt"]
+
+
+def test_a_full_disk_is_not_taken_for_damage(quoth):
+    def fill():
+        with quoth.home.catalog.write() as connection:
+            connection.exec_driver_sql("PRAGMA max_page_count = 1")
+            connection.exec_driver_sql("INSERT INTO identity VALUES (hex(randomblob(100000)))")
+
+    with pytest.raises(QuothError, match="Free some space") as told:
+        fill()
+    assert "restore" not in str(told.value)
+
+
 def overwritten(data, at):
     return data[:at] + b"\0" * 200 + data[at + 200 :]
 

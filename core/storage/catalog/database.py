@@ -87,7 +87,8 @@ class Catalog:
 
     def erase_deleted(self) -> None:
         self.memos.clear()
-        self.backend.erase_deleted()
+        with self._explained():
+            self.backend.erase_deleted()
 
     def close(self) -> None:
         self.backend.engine.dispose()

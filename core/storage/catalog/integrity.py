@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import JSON
 
-from core.errors import first_line
+from core.errors import QuothError, first_line
 from core.storage.catalog import schema
+from core.storage.catalog.sqlite import passing_remedy
 
 _JSON_BYTES = (schema.contents.c.blocks, schema.tables.c.outlines, schema.chunks.c.chunk)
 
@@ -31,6 +32,8 @@ def find_damage(file: Path) -> str:
                     for (value,) in connection.execute(f"SELECT {column.name} FROM {column.table.name}"):
                         json.loads(value)
     except sqlite3.DatabaseError as error:
+        if remedy := passing_remedy(error):
+            raise QuothError(f"Cannot check the catalog: {first_line(error)}. {remedy}") from error
         return first_line(error)
     except (TypeError, ValueError):
         return "stored text is garbled"

@@ -13,6 +13,21 @@ from core.storage.catalog.backend import WRITE_PATIENCE_SECONDS
 
 FILE_NAME = "catalog.db"
 
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "The disk is full. Free some space, and run this again.",
+    # A full disk or quota is often told so, as when the log cannot grow.
+    sqlite3.SQLITE_IOERR: "Check the free space and the health of its disk, and run this again.",
+    sqlite3.SQLITE_CANTOPEN: "Check its permissions and the free space.",
+    sqlite3.SQLITE_READONLY: "Check its permissions, and that its disk can be written to.",
+    sqlite3.SQLITE_BUSY: "Another job is writing to it. Try again when that has ended.",
+    sqlite3.SQLITE_NOMEM: "Free some memory, and run this again.",
+}
+
+
+def passing_remedy(error: BaseException) -> str:
+    """What to do about an error that is no damage to the file. Empty for any other."""
+    return _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+
 
 class SQLite:
     begin_read = "BEGIN"
@@ -36,12 +51,15 @@ class SQLite:
                 f"{file} is empty or missing, though this home has been used. Bring back a backup with "
                 "`quoth restore --force`, or move the folder away to start afresh."
             )
-        with closing(sqlite3.connect(draft := file.with_suffix(".draft"))) as connection:
-            connection.execute("PRAGMA journal_mode=WAL")
+        try:
+            with closing(sqlite3.connect(draft := file.with_suffix(".draft"))) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
+        except sqlite3.DatabaseError as error:
+            raise QuothError(f"Cannot make {file}: {error}. {passing_remedy(error)}") from error
         draft.replace(file)
 
     def remedy(self, error: BaseException) -> str:
-        return "Check its disk, or bring back a backup with `quoth restore`."
+        return passing_remedy(error) or "Check its disk, or bring back a backup with `quoth restore`."
 
     @contextmanager
     def lock(self, name: str, seconds: float | None) -> Iterator[bool]:
