@@ -1,13 +1,12 @@
 """Scores the product's real search in five settings, side by side."""
 
+import math
 import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
-
-import pytrec_eval
 
 from core.background import Progress, silent
 from core.text.analyzer import is_identifier, is_stop_word
@@ -55,24 +54,22 @@ def evaluate_retrieval(dataset: Dataset, k: int = 10, progress: Progress = silen
 
 
 def measure(rankings: Rankings, targets: dict[str, list[Target]], k: int) -> dict[str, dict[str, float]]:
-    """Scores the rankings by trec_eval's own code.
+    """Scores the rankings as trec_eval does, but a question with no hits scores 0, where that would pass it over."""
+    scores: dict[str, dict[str, float]] = {name: {} for name in (f"ndcg@{k}", f"recall@{k}", f"precision@{k}", "mrr")}
+    for key, ranking in rankings.items():
+        grades = {target.name: target.grade for target in targets[key] if target.grade > 0}
+        gains = [grades.get(name, 0) for name in ranking]
+        ideal, found = _dcg(sorted(grades.values(), reverse=True)[:k]), sum(map(bool, gains[:k]))
+        scores[f"ndcg@{k}"][key] = _dcg(gains[:k]) / ideal if ideal else 0.0
+        scores[f"recall@{k}"][key] = found / len(grades) if grades else 0.0
+        scores[f"precision@{k}"][key] = found / k
+        scores["mrr"][key] = next((1 / rank for rank, gain in enumerate(gains, 1) if gain), 0.0)
+    return scores
 
-    A question with no hits scores 0, where trec_eval would pass it over.
-    """
-    names = {
-        f"ndcg@{k}": f"ndcg_cut.{k}",
-        f"recall@{k}": f"recall.{k}",
-        f"precision@{k}": f"P.{k}",
-        "mrr": "recip_rank",
-    }
-    qrels = {key: {target.name: target.grade for target in targets[key]} for key in rankings}
-    scored = pytrec_eval.RelevanceEvaluator(qrels, set(names.values())).evaluate(
-        {key: _falling_scores(ranking) for key, ranking in rankings.items() if ranking}
-    )
-    return {
-        name: {key: scored.get(key, {}).get(trec_name.replace(".", "_"), 0.0) for key in rankings}
-        for name, trec_name in names.items()
-    }
+
+def _dcg(gains: Sequence[int]) -> float:
+    """Discounted cumulated gain (Järvelin and Kekäläinen, 2002), with trec_eval's discount."""
+    return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(gains, 1))
 
 
 def kind_of(query: str) -> str:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import math
+import random
 from dataclasses import replace
 
 import pytest
@@ -44,6 +45,20 @@ def test_metrics_on_a_worked_case():
         {"ndcg@3": (1 / math.log2(3) + 2 / 2) / ideal, "recall@3": 2 / 3, "precision@3": 2 / 3, "mrr": 1 / 2}
     )
     assert {each["none"] for each in scores.values()} == {0}
+
+
+def test_metrics_agree_with_trec_eval():
+    trec_eval, rng = pytest.importorskip("pytrec_eval"), random.Random(5)
+    names = {"ndcg@5": "ndcg_cut_5", "recall@5": "recall_5", "precision@5": "P_5", "mrr": "recip_rank"}
+    grades = {
+        str(key): {name: rng.randint(0, 3) for name in rng.sample("abcdefghijkl", key % 9 + 1)} for key in range(99)
+    }
+    rankings = {key: rng.sample("abcdefghijkl", rng.randint(1, 12)) for key in grades}
+    targets = {key: [Target(*pair, frozenset(), Label(pair[0])) for pair in grades[key].items()] for key in grades}
+    run = {key: {name: -rank for rank, name in enumerate(ranking)} for key, ranking in rankings.items()}
+    expected = trec_eval.RelevanceEvaluator(grades, set(names.values())).evaluate(run)
+    for name, scores in measure(rankings, targets, 5).items():
+        assert scores == pytest.approx({key: expected[key][names[name]] for key in grades})
 
 
 def test_intervals_and_the_paired_test_agree_with_scipy():
