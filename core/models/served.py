@@ -13,6 +13,7 @@ from core.endpoints import client_options, host, lack, refusal, without_key
 from core.errors import ModelError, first_line
 from core.models import hub
 from core.models.network import Floats, Input, Model, Traits
+from core.proxies import direct_mounts
 from core.settings import EmbeddingSettings
 from core.system import batches
 
@@ -75,7 +76,9 @@ class _ServedNetwork:
 
         self._settings, self._who = settings, f"The embeddings server at {host(settings)}"
         try:
-            self._client = openai.OpenAI(**client_options(settings), timeout=_TIMEOUT_SECONDS)
+            options = client_options(settings)
+            http = openai.DefaultHttpxClient(mounts=direct_mounts(options["base_url"]))
+            self._client = openai.OpenAI(**options, timeout=_TIMEOUT_SECONDS, http_client=http)
         except Exception as error:  # a bad address or proxy, for which the client has no one type
             raise ModelError(f"{self._who} cannot be used: {first_line(error)}. Check embeddings.base_url.") from None
         self.probe = self.run([_PROBE])[0]

@@ -8,12 +8,14 @@ from pathlib import Path
 import fsspec  # type: ignore[import-untyped]
 
 from core.errors import QuothError, UnreadableError
+from core.proxies import exempt_loopback
 from core.redaction import public_address, redacted
 
 
 class ObjectStore:
     def __init__(self, address: str, folder: str) -> None:
         self._address = address
+        exempt_loopback()
         with self._explained():
             self._files, root = fsspec.url_to_fs(address, use_listings_cache=False)  # other hosts write there too
         self._folder = f"{root.rstrip('/')}/{folder}"

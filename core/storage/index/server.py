@@ -11,6 +11,7 @@ from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, ResponseHandlingException, UnexpectedResponse
 
 from core.errors import QuothError, UsageError, first_line
+from core.proxies import direct_mounts
 from core.redaction import public_address, redacted
 from core.settings import QdrantSettings
 
@@ -45,6 +46,7 @@ class Server:
                 port=None,  # the address says it all
                 headers={"api-key": self._key} if self._key else None,  # `api_key` would print a warning on http
                 timeout=settings.timeout,
+                mounts=direct_mounts(settings.url or ""),
                 check_compatibility=False,
                 cloud_inference=True,  # or the client searches each request for texts to embed; there are none
             )
