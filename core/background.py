@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -36,6 +37,16 @@ def in_background(work: Callable[[], object]) -> threading.Thread:
 def raise_if_stopped() -> None:
     if (abandoned := _abandoned.get(None)) and abandoned.is_set():
         raise Stopped
+
+
+@contextmanager
+def stopped_by(stop: threading.Event) -> Iterator[None]:
+    """Inside it, `raise_if_stopped` heeds this event."""
+    earlier = _abandoned.set(stop)
+    try:
+        yield
+    finally:
+        _abandoned.reset(earlier)
 
 
 def until(stop: threading.Event, stream: Iterable[T]) -> Iterator[T]:

@@ -57,6 +57,7 @@ class Parsed:
     title: str = ""  # stated in the file, never made from its name, so that a rename changes no chunk
     fields: dict[str, list[str]] = field(default_factory=dict)  # to filter on
     warnings: list[str] = field(default_factory=list)  # parts that could not be read
+    withheld: bool = False  # the file holds more than its blocks, such as a key or a hidden sheet
 
 
 def join_cells(cells: Iterable[str]) -> str:

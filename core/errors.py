@@ -22,7 +22,11 @@ class UnreachableError(UnreadableError):
 
 
 class LeftOutError(UnreadableError):
-    """Fetching showed that a listed file is gone, or is one to leave out. The message completes "Left out, …"."""
+    """Fetching showed that a listed file is one to leave out. The message, if it has one, completes "Left out, …"."""
+
+
+class GoneError(LeftOutError):
+    """The source says that it has no such file. That counts only while it answers for others."""
 
 
 class ModelError(QuothError):

@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from core.config import load_settings
 from core.documents import Parsed
-from core.errors import QuothError, UnreadableError, UsageError, cannot_open, first_line
+from core.errors import QuothError, UsageError, first_line
 from core.models.network import Floats, Input, Model, Task
 from core.models.store import ModelStore
 from core.settings import IngestSettings, Runtime, Settings
@@ -60,12 +59,8 @@ class ClusterParsers(Parsers):
         super().__init__(settings, _cluster_cores())
         self._settings = settings
 
-    def parse(self, name: str, content: Path | bytes) -> Parsed:
-        try:
-            data = content if isinstance(content, bytes) else content.read_bytes()
-        except OSError as error:
-            raise UnreadableError(cannot_open(error)) from error
-        parsed: Parsed = _run(_parse, [(self._settings, name, data)])[0]
+    def parse(self, name: str, content: bytes) -> Parsed:
+        parsed: Parsed = _run(_parse, [(self._settings, name, content)])[0]
         return parsed
 
 

@@ -46,9 +46,11 @@ class Indexer:
         self.resume()  # whatever the last process left
         self._thread = in_background(self._work)
 
-    def add(self, collection: str, name: str, data: bytes, *, replace: bool = False) -> uploads.Receipt:
-        """Another upload of this name stays beside it, unless `replace` is set."""
-        receipt = uploads.receive(self._home, collection_name(collection), name, data, replace=replace)
+    def add(
+        self, collection: str, name: str, data: bytes, *, replace: bool = False, source: str = ""
+    ) -> uploads.Receipt:
+        """Another upload of this name stays beside it, unless `replace` is set. `source` says which, of several."""
+        receipt = uploads.receive(self._home, collection_name(collection), name, data, replace=replace, source=source)
         self.resume()
         return receipt
 

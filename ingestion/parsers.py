@@ -7,11 +7,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from core.background import POLL_SECONDS, in_background, raise_if_stopped, stopped_by
 from core.documents import Parsed
 from core.errors import UnreadableError
 from core.settings import IngestSettings
@@ -35,10 +35,10 @@ class Parsers:
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._at_once = max(len(self._workers), _DOWNLOADS)
-        self._threads = ThreadPoolExecutor(self._at_once)
+        self._at_once = max(len(self._workers) + 1, _DOWNLOADS)
+        self._closed = threading.Event()
 
-    def parse(self, name: str, content: Path | bytes) -> Parsed:
+    def parse(self, name: str, content: bytes) -> Parsed:
         worker = self._idle.get()
         try:
             return worker.parse(name, content)
@@ -54,24 +54,39 @@ class Parsers:
         finished: list[tuple[Item, Future[Result]]] = []
         due = 0.0
         while True:
-            while len(running) <= self._at_once and (item := next(waiting, None)) is not None:
-                running[future := self._threads.submit(work, item)] = item
+            while len(running) < self._at_once and (item := next(waiting, None)) is not None:
+                running[future := self._start(work, item)] = item
                 future.add_done_callback(ended.put)
             if finished and (not running or time.monotonic() >= due):
                 yield finished
                 finished = []
             if not running:
                 return
+            raise_if_stopped()
             with suppress(queue.Empty):
-                future = ended.get(timeout=max(due - time.monotonic(), 0) if finished else None)
+                future = ended.get(timeout=max(due - time.monotonic(), 0) if finished else POLL_SECONDS)
                 due = due if finished else time.monotonic() + _MOMENT_SECONDS
                 finished.append((running.pop(future), future))
+
+    def _start(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        """Not in a pool, whose threads would keep the process alive after Ctrl-C for as long as a server drips."""
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                with stopped_by(self._closed):
+                    future.set_result(work(item))
+            except BaseException as error:
+                future.set_exception(error)
+
+        in_background(run)
+        return future
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._closed.set()
         for worker in self._workers:
             worker.retire()
 
@@ -90,7 +105,7 @@ class _Worker:
         self._retired = False
         self._starting = threading.Lock()
 
-    def parse(self, name: str, content: Path | bytes) -> Parsed:
+    def parse(self, name: str, content: bytes) -> Parsed:
         process = self._running()
         overdue = threading.Event()
 

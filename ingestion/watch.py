@@ -1,89 +1,113 @@
-"""Keeps a collection up to date while its files change."""
+"""Keeps a collection up to date while its files change. Each server has a thread, so that it holds up no other."""
 
-import math
+import queue
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from core.errors import QuothError
+from core.background import in_background
+from core.errors import QuothError, first_line
+from core.redaction import address_identity, public_address
+from ingestion.changes import changes
 from ingestion.job import Job, StoppedError
 from ingestion.report import Note, Report
-from ingestion.sources.locations import location_of
-from ingestion.sources.source import Meta
-from ingestion.sources.targets import is_address, is_polled, sources_for
+from ingestion.sources.folders import Folders
+from ingestion.sources.locations import as_text, location_of
+from ingestion.sources.source import Meta, Source, Together
+from ingestion.sources.targets import is_address, is_web_address, remote_source
 
-_TICK_SECONDS = 1
-_RESCAN_SECONDS = 300  # network drives report no changes
+_STOPPING_SECONDS = 2
 
 
-def follow(job: Job, targets: Sequence[str | Path], meta: Meta) -> Iterator[Report]:
-    """A single page is fetched once. A file that cannot be read is tried again when it changes."""
-    roots = [location_of(target) for target in targets if not is_address(target)]
-    polled, interval = list(filter(is_polled, targets)), job.home.settings.ingest.poll_seconds
-    sources_for(targets, meta)  # a missing driver is told at once, and ends the watch
-    if polled:
+def follow(job: Job, targets: Sequence[str | Path], meta: Meta, follow_links: bool = False) -> Iterator[Report]:
+    """A single page is fetched until it has been read. A file that cannot be read is tried again when it changes."""
+    paths = [target for target in targets if not is_address(target)]
+    servers: defaultdict[str, dict[str, Source]] = defaultdict(dict)
+    for address in map(str, filter(is_address, targets)):  # a missing driver is told at once, and ends the watch
+        host = public_address(address).split("://")[-1].partition("/")[0]
+        servers[host][address] = remote_source(address, meta, follow_links)
+    if servers:
         job.collection()  # so that the Documents page can tell of a source that never answers
-    failures: dict[bool, set[Note]] = {}  # of the last sync with, and without, the polled sources
-    polled_at = -math.inf
-    for has_changed in _changes(roots, job.home.settings.home, job.stop):
-        is_first, polls = not failures, bool(polled) and time.monotonic() - polled_at > interval
-        if not (has_changed or polls):
-            continue
-        due = targets if is_first else [*roots, *polled] if polls else roots
-        try:
-            report = replace(job, retry_failed=is_first).run(sources_for(due, meta))
-        except StoppedError:
-            return
-        except (QuothError, OSError) as error:  # a full disk must not end the watch
-            report = Report(failed=[Note(job.name, str(error))])
-        polled_at = time.monotonic() if polls else polled_at
-        new_failures = set(report.failed).difference(*failures.values())
-        failures[polls] = set(report.failed)
-        if is_first or new_failures or report.added or report.updated or report.removed:
-            yield report
+    ended, news, telling = _Ended(job.stop), queue.SimpleQueue[Report](), threading.Lock()
 
+    def progress(stage: str, done: int, total: int | None) -> None:
+        with telling:
+            job.progress(stage, done, total)
 
-def _changes(roots: Sequence[Path], home: Path, stop: threading.Event) -> Iterator[bool]:
-    """Says at each tick whether the folders need a sync. They do once watching has begun, so that nothing is missed."""
-    while not stop.is_set():
-        marks, synced = _marks(roots), -math.inf
-        for changed in _ticks([root for root in roots if root.is_dir()], home.resolve(), stop):
-            if _marks(roots) != marks:
-                break  # a folder came back or was replaced, and the old watch is deaf to it
-            yield (is_due := changed or time.monotonic() - synced > _RESCAN_SECONDS)
-            synced = time.monotonic() if is_due else synced
-
-
-def _ticks(folders: list[Path], home: Path, stop: threading.Event) -> Iterator[bool]:
-    from watchfiles import watch
-
-    if not folders:
-        while not stop.wait(_TICK_SECONDS):
-            yield False
+    shared = replace(job, stop=ended, progress=progress)
+    polls = [in_background(partial(_poll, replace(shared, mends=False), each, news.put)) for each in servers.values()]
+    local = _Repeated(shared, is_awaited=bool(paths) or not servers)
+    try:
+        for has_changed in changes(paths, job.home.settings.home, ended):
+            if has_changed and (report := local.sync(Folders(paths, meta), [as_text(location_of(at)) for at in paths])):
+                yield report
+            while not news.empty():
+                yield news.get()
+    except StoppedError:
         return
-    events = watch(
-        *folders,
-        watch_filter=lambda _, path: not Path(path).is_relative_to(home) and ".git" not in Path(path).parts,
-        step=200,
-        rust_timeout=1000 * _TICK_SECONDS,
-        yield_on_timeout=True,
-        stop_event=stop,
-        ignore_permission_denied=True,
-    )
-    yield from map(bool, events)
+    finally:
+        ended.set()
+        for thread in polls:
+            thread.join(_STOPPING_SECONDS / len(polls))
 
 
-def _marks(roots: Sequence[Path]) -> list[tuple[int, ...]]:
-    """Files that are named outright are polled, since editors save by replacing them."""
-    marks: list[tuple[int, ...]] = []
-    for root in roots:
+def _poll(job: Job, sources: dict[str, Source], tell: Callable[[Report], None]) -> None:
+    repeated = _Repeated(job, is_awaited=True)
+    with suppress(StoppedError):
+        while sources:
+            roots = [address_identity(address) for address in sources]
+            if report := repeated.sync(Together(list(sources.values())), [*roots, *(at.rstrip("/") for at in roots)]):
+                tell(report)
+            if job.stop.wait(job.home.settings.ingest.poll_seconds):
+                return
+            sources = {address: source for address, source in sources.items() if not _is_read_page(job, address)}
+
+
+def _is_read_page(job: Job, address: str) -> bool:
+    with suppress(QuothError):
+        if is_web_address(address) and (collection := job.home.collections.find(job.name)):
+            page = collection.documents.at(at := address_identity(address))
+            return bool(page and not page.error and at not in collection.sources.syncs())
+    return False
+
+
+class _Ended(threading.Event):
+    """Counts as set when the caller's own event is, which is never set from here."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        super().__init__()
+        self._stop = stop
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._stop.is_set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return super().wait(timeout) or self.is_set()
+
+
+class _Repeated:
+    """One source's syncs, of which only those with news are reported."""
+
+    def __init__(self, job: Job, *, is_awaited: bool) -> None:
+        self._job, self._is_awaited = job, is_awaited
+        self._failures: set[Note] | None = None
+
+    def sync(self, source: Source, roots: list[str]) -> Report | None:
+        job, is_first = self._job, self._failures is None
         try:
-            status = root.stat()
-            marks.append(
-                (status.st_dev, status.st_ino, *(() if root.is_dir() else (status.st_ctime_ns, status.st_mtime_ns)))
-            )
-        except OSError:
-            marks.append(())
-    return marks
+            report = replace(job, retry_failed=is_first).run([source])
+        except StoppedError:
+            raise
+        except Exception as error:  # neither a full disk nor a fault in one sync may end the watch
+            cause = str(error) if isinstance(error, QuothError) else f"The sync failed ({first_line(error)})."
+            report = Report(failed=[Note(job.name, cause)])
+            with suppress(QuothError, OSError):
+                known = job.home.collections.get(job.name).sources
+                known.save_syncs(replace(each, error=cause) for at, each in known.syncs().items() if at in roots)
+        new_failures, self._failures = set(report.failed) - (self._failures or set()), set(report.failed)
+        has_news = new_failures or report.added or report.updated or report.removed
+        return report if has_news or (is_first and self._is_awaited) else None

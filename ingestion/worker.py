@@ -3,12 +3,11 @@
 import os
 import pickle
 import queue
-from pathlib import Path
 from typing import Any
 
 from core.background import in_background
 from core.documents import Parsed
-from core.errors import UnreadableError, cannot_open
+from core.errors import UnreadableError
 from ingestion.readers.context import Context
 from ingestion.readers.formats import read
 
@@ -23,17 +22,14 @@ def serve() -> None:
         pickle.dump(message, replies)
         replies.flush()
 
-    requests: queue.Queue[tuple[str, Path | bytes, dict[str, Any]]] = queue.Queue()
+    requests: queue.Queue[tuple[str, bytes, dict[str, Any]]] = queue.Queue()
     in_background(lambda: _receive(incoming, requests))
     while True:
-        name, content, options = requests.get()
+        name, data, options = requests.get()
         try:
-            data = content if isinstance(content, bytes) else content.read_bytes()
             reply(read(name, data, Context(**options, keep_alive=lambda: reply(None))))
         except UnreadableError as error:
             reply(error)
-        except OSError as error:
-            reply(UnreadableError(cannot_open(error)))
 
 
 def _receive(descriptor: int, requests: queue.Queue[Any]) -> None:

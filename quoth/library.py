@@ -79,9 +79,11 @@ class Quoth:
         ):
             yield spread
 
-    def ingest(self, *targets: str | Path, meta: Fields | None = None, progress: Progress = silent) -> Report:
+    def ingest(
+        self, *targets: str | Path, meta: Fields | None = None, progress: Progress = silent, follow_links: bool = False
+    ) -> Report:
         """Makes the collection match these files, folders and addresses."""
-        return self._job(progress).run(sources_for(targets, _listed(meta)))
+        return self._job(progress).run(sources_for(targets, _listed(meta), follow_links))
 
     def watch(
         self,
@@ -89,9 +91,10 @@ class Quoth:
         meta: Fields | None = None,
         progress: Progress = silent,
         stop: threading.Event | None = None,
+        follow_links: bool = False,
     ) -> Iterator[Report]:
         """Ingests, then follows changes until `stop` is set. Yields each report that has news."""
-        return follow(self._job(progress, stop or threading.Event()), targets, _listed(meta))
+        return follow(self._job(progress, stop or threading.Event()), targets, _listed(meta), follow_links)
 
     def ingest_texts(self, texts: Sequence[Text], progress: Progress = silent) -> Report:
         """Adds texts that are not files, or replaces those with the same source."""
@@ -169,9 +172,9 @@ class Quoth:
         """The status of every collection in the home."""
         return [each.status() for each in self.home.collections.every()]
 
-    def remove(self, *targets: str | Path) -> list[str]:
-        """Forgets documents, named by path, source or pattern, and returns their sources."""
-        return remove_documents(self.home, self.resolve(), [str(target) for target in targets])
+    def remove(self, *targets: str | Path, exactly: bool = False) -> list[str]:
+        """Forgets documents, named by path, source or pattern, or `exactly` by location, and returns their sources."""
+        return remove_documents(self.home, self.resolve(), [str(target) for target in targets], exactly=exactly)
 
     def remove_collection(self) -> list[str]:
         return remove_collection(self.home, self.name)

@@ -1,5 +1,6 @@
 """The file behind a citation, and whether it is still the one that was quoted."""
 
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,6 +13,7 @@ from core.documents import Block, Kind
 from core.errors import QuothError, UnreadableError
 from core.storage import uploads
 from core.storage.documents import Document
+from core.storage.tokens import Role
 from ingestion.digests import file_digest
 from quoth.library import Quoth
 
@@ -26,31 +28,55 @@ class State(StrEnum):
 @dataclass(frozen=True)
 class Original:
     state: State
-    path: uploads.Readable | None = None  # None too for what never was a file, such as a web page
+    path: uploads.Readable | None = None  # as `original_file` gives it
 
 
-def find_original(quoth: Quoth, citation: Citation) -> Original:
+@dataclass(frozen=True)
+class _IndexedFile:
+    path: Path
+    sha256: str
+
+    def read_bytes(self) -> bytes:
+        """Checks the very bytes that it gives, since the file may be replaced at any moment."""
+        if hashlib.sha256(data := self.path.read_bytes()).hexdigest() != self.sha256:
+            raise UnreadableError("The file has changed since it was indexed. Ingest it again.")
+        return data
+
+
+def find_original(quoth: Quoth, citation: Citation, role: Role = Role.READ) -> Original:
     document = quoth.resolve().documents.at(citation.location)
     if not document or not document.characters:
         return Original(State.REMOVED)
-    file = original_file(quoth, document)
-    if not file and (document.location.startswith(uploads.PREFIX) or Path(document.location).is_absolute()):
+    file, sha256 = _locate(quoth, document)
+    if not sha256:
         return Original(State.MISSING)
-    try:
-        sha256 = file_digest(Path(document.location)) if Path(document.location).is_absolute() else document.sha256
-    except UnreadableError:
-        return Original(State.MISSING)
-    return Original(State.SAME if sha256 == citation.sha256 else State.CHANGED, file)
+    return Original(
+        State.SAME if sha256 == citation.sha256 else State.CHANGED, file if _may_see(role, document) else None
+    )
 
 
-def original_file(quoth: Quoth, document: Document) -> uploads.Readable | None:
-    """Only a file of this machine or an upload: no address is fetched for a visitor."""
+def original_file(quoth: Quoth, document: Document, role: Role = Role.READ) -> uploads.Readable | None:
+    """The bytes that were indexed, of a file of this machine or an upload: no address is fetched for a visitor."""
+    return _locate(quoth, document)[0] if document.characters and _may_see(role, document) else None
+
+
+def _may_see(role: Role, document: Document) -> bool:
+    return role != Role.READ or not document.withheld
+
+
+def _locate(quoth: Quoth, document: Document) -> tuple[uploads.Readable | None, str]:
+    """Its file, if that holds the indexed bytes, and the digest of what is there now, if anything is."""
+    path = Path(document.location)
     with suppress(QuothError, OSError):  # the quoted text is still shown while the store of uploads is down
-        if document.characters and document.location.startswith(uploads.PREFIX):
-            return quoth.home.upload_store().find(document.sha256)
-        if document.characters and (path := Path(document.location)).is_absolute() and path.is_file():
-            return path
-    return None
+        if document.location.startswith(uploads.PREFIX):
+            kept = quoth.home.upload_store().find(document.sha256)
+            return kept, document.sha256 if kept else ""
+        if not path.is_absolute():
+            return None, document.sha256
+        if path.is_file():
+            sha256 = file_digest(path)
+            return _IndexedFile(path, sha256) if sha256 == document.sha256 else None, sha256
+    return None, ""
 
 
 def with_context(quoth: Quoth, citation: Citation) -> Citation:

@@ -15,6 +15,7 @@ from app.server import paths
 from app.server.refusals import Json
 from core.storage.collections import CollectionStatus
 from core.storage.tokens import Role
+from ingestion.sources.uploads import require_replaceable
 from quoth import QuothError, UsageError, listing
 
 _MOST_FILES = 100
@@ -50,13 +51,19 @@ async def upload(
     caller: Calling,
     collection: CollectionName = None,
     replace: Annotated[bool, Query(description="Replace uploads of the same names. By default both are kept.")] = False,
+    source: Annotated[str, Query(description="With `replace` and one file: which of its namesakes it replaces.")] = "",
 ) -> Response:
     """Add files. They are read in the background. Needs a write token."""
     quoth = caller.open(collection, Role.WRITE)
     megabytes = quoth.settings.ingest.max_megabytes
 
     def hand_over(files: list[UploadFile]) -> Response:
-        add = partial(caller.served.indexer.add, quoth.name, replace=replace)
+        if source and (not replace or len(files) > 1):
+            raise UsageError("`source` says which upload one file replaces. Send it with one file and `replace=true`.")
+        for file in files if replace else ():
+            require_replaceable(quoth.home, quoth.name, file.filename or "", file.file.read(), source)
+            file.file.seek(0)
+        add = partial(caller.served.indexer.add, quoth.name, replace=replace, source=source)
         receipts = [asdict(add(file.filename or "", file.file.read())) for file in files]
         return Json(_progress(caller, quoth.name) | {"files": receipts}, 202)
 
@@ -81,7 +88,7 @@ def remove_document(
     with unless_empty(quoth):
         location = listing.named(quoth, source).location
         try:
-            sources = quoth.remove(location)
+            sources = quoth.remove(location, exactly=True)
         except QuothError:
             listing.named(quoth, location)  # a 404 if someone else was quicker
             raise

@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from app.server import paths
 from app.server.refusals import Json, refusal
 from core.errors import QuothError, UsageError
+from ingestion.sources.uploads import WhichUploadError
 from quoth.listing import NoSuchDocumentError
 
 _LONGEST_FIELD = 80
@@ -29,6 +30,8 @@ def explain(error: Exception) -> tuple[int, str]:
             return error.status_code, error.detail
         case RequestValidationError():
             return 422, _first_fault(error)
+        case WhichUploadError():
+            return 409, f"{error} Send it alone, and name one of them as `source`."
         case UsageError():
             return 422, str(error)
         case NoSuchDocumentError():

@@ -74,7 +74,7 @@ class Progress(Reply):
 
 class Receipt(Reply):
     name: str
-    source: str = Field(description="What the document is called from now on.")
+    source: str = Field(description="What the document is called from now on, and so which it has replaced.")
     outcome: Outcome = Field(description="`renamed`: another upload has the name, and both are kept.")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from app.cli import terminal
-from app.cli.options import Collection, Config, Json, key_values, open_quoth
+from app.cli.options import Collection, Config, FollowLinks, Json, key_values, open_quoth
 from core.errors import UsageError
 from core.text.words import counted
 
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 
 def ingest(
     paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Files, folders, pages, sitemaps and stores such as s3://.")
+        list[str],
+        Argument(metavar="PATH...", help="Files, folders, pages, sitemaps, and stores such as s3:// or rclone:."),
     ],
     watch: Annotated[bool, Option("--watch", help="Go on following changes until Ctrl-C.")] = False,
+    follow_links: FollowLinks = False,
     meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A field to filter on later.")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Parse and embed on this Ray cluster.")] = None,
     collection: Collection = None,
@@ -37,10 +39,10 @@ def ingest(
         terminal.progress_bars() as progress,
     ):
         if watch:
-            for report in quoth.watch(*paths, meta=fields, progress=progress):
+            for report in quoth.watch(*paths, meta=fields, progress=progress, follow_links=follow_links):
                 show_report(report, as_json)
             return
-        report = quoth.ingest(*paths, meta=fields, progress=progress)
+        report = quoth.ingest(*paths, meta=fields, progress=progress, follow_links=follow_links)
     show_report(report, as_json)
     raise Exit(1 if report.failed else 0)
 

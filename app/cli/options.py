@@ -27,6 +27,9 @@ class Fusion(StrEnum):
 Collection = Annotated[str | None, Option("--collection", "-c", metavar="NAME", help="The collection to use.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Config = Annotated[Path | None, Option("--config", help="A settings file to use instead of quoth.toml.")]
+FollowLinks = Annotated[
+    bool, Option("--follow-links", help="Also read the pages that links lead to under each address.")
+]
 
 Sources = Annotated[list[str] | None, Option("--source", metavar="GLOB", help="Only sources that match.")]
 Types = Annotated[list[str] | None, Option("--type", metavar="EXT", help="Only files of this type, such as pdf.")]

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from app.cli import terminal
 from app.cli.documents import show_report
-from app.cli.options import Collection, Config, Json, open_quoth
+from app.cli.options import Collection, Config, FollowLinks, Json, open_quoth
 from core.background import in_background
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def serve(
     ] = None,
     host: Annotated[str, Option(help="The address to listen on. Beyond loopback, make a token first.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8501,
+    follow_links: FollowLinks = False,
     collection: Collection = None,
     as_json: Json = False,
     config: Config = None,
@@ -42,7 +43,10 @@ def serve(
     with open_quoth(collection, config) as quoth, reserve(quoth, host, port) as listener:
         sources_for(paths or [], {})  # a missing driver is told before the server starts
         quoth.prepare()
-        with _following(quoth, paths, as_json) if paths else nullcontext(), terminal.progress_bars() as progress:
+        with (
+            _following(quoth, paths, follow_links, as_json) if paths else nullcontext(),
+            terminal.progress_bars() as progress,
+        ):
             quoth.prepare_writer(progress, wait=False)
             run(quoth, listener, announce, config)
 
@@ -56,13 +60,13 @@ def mcp(collection: Collection = None, config: Config = None) -> None:
 
 
 @contextmanager
-def _following(quoth: "Quoth", paths: list[str], as_json: bool) -> Iterator[None]:
+def _following(quoth: "Quoth", paths: list[str], follow_links: bool, as_json: bool) -> Iterator[None]:
     """A small folder is indexed before the chat opens. A large one goes on behind it."""
     stop, indexed = threading.Event(), threading.Event()
 
     def follow() -> None:
         with terminal.progress_bars() as progress:
-            for report in quoth.watch(*paths, progress=progress, stop=stop):
+            for report in quoth.watch(*paths, progress=progress, stop=stop, follow_links=follow_links):
                 show_report(report, as_json)
                 indexed.set()
 

@@ -111,7 +111,7 @@ def _remove(visit: Visit, document: Document) -> None:
     show(html("<p><b>{}</b> will no longer answer. {} Earlier chats keep their quotes.</p>", document.source, fate))
     if st.button("Remove document", type="primary"):
         if any(each.location == document.location for each, _ in visit.documents()):
-            visit.quoth.remove(document.location)
+            visit.quoth.remove(document.location, exactly=True)
         st.rerun()
 
 

@@ -49,7 +49,7 @@ def _find(grant: Grant, kind: str, query: dict[str, str]) -> tuple[str, str | by
             )
             return kind, as_csv_text([result.columns, *rows]).encode("utf-8-sig")
         case "file" if (found := quoth.resolve().documents.at(query["location"])) and (
-            file := original_file(quoth, found)
+            file := original_file(quoth, found, grant.role)
         ):
             return found.source.rpartition("/")[2], file.read_bytes()
         case "feedback.jsonl" if grant.may(Role.WRITE):

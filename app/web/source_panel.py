@@ -15,7 +15,7 @@ from core.storage.uploads import Readable
 from quoth.originals import Original, State, find_original, with_context
 
 _NOTICES = {
-    State.CHANGED: "This file has changed since it was quoted. Below is what it said; the download is the new one.",
+    State.CHANGED: "This file has changed since it was quoted. Below is what it said then.",
     State.MISSING: "This file has been moved or deleted. Below is what it said when it was quoted.",
     State.REMOVED: "This document is no longer in the collection. Below is what it said when it was quoted.",
 }
@@ -26,7 +26,7 @@ def draw(visit: Visit) -> None:
     if not (citation := visit.source):
         st.session_state.pop("drawn", None)
         return
-    original = find_original(visit.quoth, citation)
+    original = find_original(visit.quoth, citation, visit.grant.role)
     with slot, st.container(key="source"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="source-title"):
             show(html('<p class="q-title"><b>{}</b> {}</p>', citation.name, citation.place))

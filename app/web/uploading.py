@@ -1,19 +1,24 @@
 """The drop zone, and the progress of what was dropped."""
 
-from functools import partial
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
 from app.server.shared import served
-from app.web.markup import note, quiet, show
+from app.web.markup import html, joined, note, quiet, show
 from app.web.visit import Visit
+from core.errors import QuothError, UsageError
 from core.storage import uploads
 from core.storage.tokens import Role
 from core.text.words import counted
 from ingestion.indexer import Activity
-from ingestion.sources.uploads import Outcome
+from ingestion.sources.uploads import Outcome, WhichUploadError
+from quoth import listing
 
 _POLL_SECONDS = 1
+_OPENING = 160  # characters
 
 
 def offer(visit: Visit) -> None:
@@ -26,12 +31,56 @@ def offer(visit: Visit) -> None:
     replace = bool(visit.documents()) and st.checkbox("Replace uploads of the same name", key=f"replace-{key}")
     if files:
         st.session_state["uploads"] += 1
-        add = partial(served().indexer.add, visit.collection, replace=replace)
-        st.session_state["receipts"] = {visit.collection: [add(file.name, file.getvalue()) for file in files]}
+        st.session_state["receipts"] = {}
+        for file in files:
+            _add(visit, file.name, file.getvalue(), replace=replace)
         st.rerun()
-    for receipt in st.session_state.get("receipts", {}).get(visit.collection, ()):
+    for receipt in _of_collection(visit, "receipts"):
         if receipt.outcome is Outcome.RENAMED:
             show(note(f"Another upload is called {receipt.name}, so this one is kept as {receipt.source}.", "warning"))
+        elif receipt.outcome is Outcome.REPLACED:
+            show(note(f"{receipt.name} has replaced {receipt.source}."))
+    if undecided := _of_collection(visit, "undecided"):
+        _ask_which(visit, *undecided[0])
+
+
+def _of_collection(visit: Visit, key: str) -> list[Any]:
+    kept: list[Any] = st.session_state.setdefault(key, {}).setdefault(visit.collection, [])
+    return kept
+
+
+def _add(visit: Visit, name: str, data: bytes, *, replace: bool, source: str = "") -> None:
+    try:
+        receipt = served().indexer.add(visit.collection, name, data, replace=replace, source=source)
+        _of_collection(visit, "receipts").append(receipt)
+    except WhichUploadError as error:
+        _of_collection(visit, "undecided").append((name, data, error.sources))
+    except UsageError:  # those that it was to replace have been removed meanwhile
+        if not source:
+            raise
+        _add(visit, name, data, replace=False)
+
+
+def _ask_which(visit: Visit, name: str, data: bytes, sources: list[str]) -> None:
+    """The buttons have numbers, since a label would read a file's name as Markdown."""
+    show(note(f"Which upload does the new {name} replace?", "warning"))
+    items = (html("<li><b>{}</b> {}</li>", source, _description(visit, source)) for source in sources)
+    show(html("<ol>{}</ol>", joined(items)))
+    choices = {f"Replace {number}": source for number, source in enumerate(sources, 1)} | {"Keep them all": ""}
+    with st.container(horizontal=True):
+        for label, source in choices.items():
+            if st.button(label, key=f"which-{label}"):
+                del _of_collection(visit, "undecided")[0]
+                _add(visit, name, data, replace=bool(source), source=source)
+                st.rerun()
+
+
+def _description(visit: Visit, source: str) -> str:
+    with suppress(QuothError):
+        document = listing.named(visit.quoth, source)
+        opening = listing.text_of(visit.quoth, document)[:_OPENING]
+        return f"of {datetime.fromtimestamp(document.modified):%Y-%m-%d %H:%M}, which begins “{opening}”"
+    return "which is still being read"
 
 
 def show_activity(visit: Visit, activity: Activity) -> None:

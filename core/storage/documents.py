@@ -36,6 +36,7 @@ class Document:
     fields: dict[str, list[str]] = field(default_factory=dict)  # found in the file
     warnings: list[str] = field(default_factory=list)
     characters: int = 0
+    withheld: bool = False  # its file holds more than was indexed
     id: int = 0
 
     @property

@@ -1,28 +1,28 @@
-"""What is known of a collection's sources: their folders, and their last syncs."""
+"""What is known of a collection's sources: where they led, their folders, and their last syncs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Column, delete, insert, select
 
 from core.storage.catalog.database import Catalog
-from core.storage.catalog.schema import folders, syncs
+from core.storage.catalog.schema import folders, syncs, targets
 from core.system import batches
 
 
 @dataclass(frozen=True, slots=True)
 class Folder:
     location: str
-    inode: str = ""  # stays when the folder is renamed, and differs when another takes its place
+    inode: str = ""  # with its time of birth: stays when the folder is renamed, and differs for any other
     is_mount: bool = False
     meta: dict[str, list[str]] = field(default_factory=dict)  # for the files that come into it
 
 
 @dataclass(frozen=True)
 class Sync:
-    location: str  # of a folder, a store or a sitemap
-    succeeded: float | None  # when it was last listed to its end
-    error: str = ""  # why the last try did not get that far
+    location: str  # of a folder, a store or a site
+    succeeded: float | None  # when a sync last ended with no error
+    error: str = ""  # what the last one could not list or fetch
     meta: dict[str, list[str]] = field(default_factory=dict)  # for the documents that come later
 
 
@@ -40,6 +40,17 @@ class Sources:
             self.forget_folders(folder.location for folder in changed)
             connection.execute(insert(folders).values(collection_id=self.collection_id), list(map(asdict, changed)))
 
+    def targets(self) -> dict[str, str]:
+        """The root that each path or address led to."""
+        found = select(*targets.c["target", "root"]).filter_by(collection_id=self.collection_id)
+        return {row.target: row.root for row in self.catalog.rows(found)}
+
+    def save_targets(self, changed: Mapping[str, str]) -> None:
+        rows = [{"target": target, "root": root} for target, root in changed.items()]
+        with self.catalog.write() as connection:
+            self.forget_targets(changed)
+            connection.execute(insert(targets).values(collection_id=self.collection_id), rows)
+
     def syncs(self) -> dict[str, Sync]:
         found = select(*syncs.c["location", "succeeded", "error", "meta"]).filter_by(collection_id=self.collection_id)
         return {row.location: Sync(*row) for row in self.catalog.rows(found.order_by(syncs.c.location))}
@@ -54,6 +65,12 @@ class Sources:
         self.catalog.change(delete(syncs).filter_by(collection_id=self.collection_id, location=location))
 
     def forget_folders(self, locations: Iterable[str]) -> None:
-        own = delete(folders).filter_by(collection_id=self.collection_id)
-        for batch in batches(list(locations)):
-            self.catalog.change(own.where(folders.c.location.in_(batch)))
+        self._forget(folders.c.location, locations)
+
+    def forget_targets(self, names: Iterable[str]) -> None:
+        self._forget(targets.c.target, names)
+
+    def _forget(self, key: Column[str], values: Iterable[str]) -> None:
+        own = delete(key.table).filter_by(collection_id=self.collection_id)
+        for batch in batches(list(values)):
+            self.catalog.change(own.where(key.in_(batch)))

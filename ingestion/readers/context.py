@@ -21,6 +21,7 @@ class Context:
     depth: int = 0  # the archives and messages that the file lies in
     warnings: list[str] = field(default_factory=list)  # about this file alone
     unpacked: list[int] = field(default_factory=list)  # sizes, for the outermost file and all inside it
+    withheld: list[str] = field(default_factory=list)  # the parts, at any depth, that were not read whole
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

@@ -10,6 +10,7 @@ from core.documents import Kind, Parsed
 from core.errors import EmptiedError, QuothError, UnreadableError, first_line
 from ingestion.readers.context import Context, Reader
 from ingestion.readers.credentials import holds_credentials, without_private_keys
+from ingestion.readers.withheld import holds_more
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
 EXTENSIONS_BY_MODULE = {
@@ -69,10 +70,16 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
     if not data:
         raise no_text("The file is empty. If it should not be, copy or download it again.")
     reader: Reader = importlib.import_module(f"{__package__}.{_MODULES[_extension(name)]}").read
-    context = replace(context, warnings=[], unpacked=context.unpacked if context.depth else [])
+    context = (
+        replace(context, warnings=[]) if context.depth else replace(context, warnings=[], unpacked=[], withheld=[])
+    )
     try:
         parsed = reader(data, context)
         parsed = _normalized(replace(parsed, warnings=[*parsed.warnings, *context.warnings]))
+        # Such a file gets here only if it was asked for by name.
+        parsed = parsed if holds_credentials(name, data) else without_private_keys(parsed)
+        if holds_more(_extension(name), data, parsed.warnings):
+            context.withheld.append(name)
     except UnreadableError:
         raise
     except QuothError as error:
@@ -85,8 +92,7 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
         ) from error
     if not parsed.blocks:
         raise no_text("No text was found in it. If it is a scan, scan it again more sharply.")
-    # Such a file gets here only if it was asked for by name.
-    return parsed if holds_credentials(name, data) else without_private_keys(parsed)
+    return replace(parsed, withheld=bool(context.withheld))
 
 
 def _extension(name: str) -> str:

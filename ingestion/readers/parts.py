@@ -29,6 +29,7 @@ def join_parts(parts: Iterable[tuple[str, Callable[[], Parsed]]], context: Conte
             parsed = read()
         except UnreadableError as error:
             parsed = Parsed([], warnings=[str(error)])
+            context.withheld.append(name)
         joined.blocks.extend(_within(name, parsed.blocks))
         joined.warnings.extend(f"{f'{noun} {name}' if name else 'Body'}: {warning}" for warning in parsed.warnings)
         context.keep_alive()

@@ -25,6 +25,8 @@ def read(data: bytes, context: Context) -> Parsed:
         files = [(name, member) for name, member in named if not member.is_dir() and not _is_hidden(name)]
         parts = ((name, partial(_read, archive, member, name, context)) for name, member in files if is_supported(name))
         parsed = join_parts(parts, context, "File")
+    unread = (name for name, member in named if not member.is_dir() and (_is_hidden(name) or not is_supported(name)))
+    context.withheld.extend(unread)
     if others := [name for name, _ in files if not is_supported(name)]:
         parsed.warnings.append(f"Quoth does not read the format of {some_of('file', others)}.")
     if not parsed.blocks:

@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from core.settings import IngestSettings
 from core.storage.sources import Folder
 from ingestion.readers.formats import is_supported
 from ingestion.sources.ignore_rules import UNSUPPORTED, IgnoreFile, ignore_files, inherited, left_out
+from ingestion.sources.inodes import inode_of
 from ingestion.sources.locations import as_text
+
+LEADS_OUT = "a link that leads out of the folder"
 
 _CLOCK_TICK_SECONDS = 2  # FAT's, the coarsest
 
@@ -22,16 +26,19 @@ class File:
     modified: float
     stamp: str
 
+    def is_as_listed(self) -> bool:
+        with suppress(OSError):
+            return _stamp(self.path.stat()) == self.stamp
+        return False
+
 
 @dataclass
 class Listing:
     root: str
     folders: dict[str, Folder] = field(default_factory=dict)
-    empty: set[str] = field(default_factory=set)  # folders with nothing in them but what is hidden
     files: list[File] = field(default_factory=list)
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     unreachable: list[tuple[Path, str]] = field(default_factory=list)  # what is stored of these must stay
-    looks_unmounted: bool = True
 
 
 def discover(root: Path, settings: IngestSettings, home: Path) -> Listing:
@@ -56,14 +63,10 @@ class _Walk:
         self._visited.add(folder.resolve())
         rules = rules + ignore_files(folder, self._settings.gitignore)
         location, paths = as_text(folder), sorted(folder.iterdir())
-        self.listing.folders[location] = Folder(location, str(folder.stat().st_ino), os.path.ismount(folder))
-        if all(path.name.startswith(".") for path in paths):
-            self.listing.empty.add(location)
+        self.listing.folders[location] = Folder(location, inode_of(folder), os.path.ismount(folder))
         for path in paths:
             try:
                 is_folder = path.is_dir()
-                if not is_folder and not path.name.startswith("."):
-                    self.listing.looks_unmounted = False
                 if reason := self._reason_to_skip(path, is_folder, rules):
                     self.listing.skipped.append((path, reason))
                 elif is_folder:
@@ -89,8 +92,7 @@ class _Walk:
             settled = all(
                 abs(time.time() - moment) > _CLOCK_TICK_SECONDS for moment in (status.st_ctime, status.st_mtime)
             )
-            stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if settled else ""
-            self.listing.files.append(File(path, status.st_mtime, stamp))
+            self.listing.files.append(File(path, status.st_mtime, _stamp(status) if settled else ""))
 
     def _reason_to_skip(self, path: Path, is_folder: bool, rules: list[IgnoreFile]) -> str | None:
         if reason := left_out(path, is_folder, rules, self._settings):
@@ -106,8 +108,12 @@ class _Walk:
         if target.is_relative_to(self._root):
             return "a link to something else in the folder"
         if not self._settings.outside_links:
-            return "a link that leads out of the folder"
+            return LEADS_OUT
         return "a link to a folder that is read already" if is_folder and target in self._visited else None
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _has_hidden_flag(path: Path) -> bool:

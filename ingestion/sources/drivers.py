@@ -1,86 +1,81 @@
-"""Opens the fsspec driver for an address. Its credentials come from wherever that driver looks for them."""
+"""Opens the driver for a store's address. Its credentials come from wherever that driver looks for them."""
 
-import weakref
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import urlsplit
 
 import fsspec  # type: ignore[import-untyped]
 
-from core.endpoints import is_loopback
 from core.errors import UsageError
+from core.proxies import exempt_loopback
+from core.settings import IngestSettings
+from ingestion.sources import rclone
 
-_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs", "az": "az", "abfs": "az", "sftp": "sftp", "ssh": "sftp"}
-_WEBDAV = ("webdav", "dav")
+_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs", "az": "az", "abfs": "az"}
+_EXTRAS |= {"sftp": "sftp", "ssh": "sftp", "webdav": "webdav", "dav": "webdav"}
 _PATIENCE_SECONDS = 30
 _KNOWN_HOSTS = Path("~/.ssh/known_hosts")
+_SHARED_KNOWN_HOSTS = Path("/etc/ssh/ssh_known_hosts")
+_AFRESH = {"use_listings_cache": False, "skip_instance_cache": True}
 
 
 def require_driver(address: str) -> None:
+    if address.startswith(rclone.PREFIX):
+        rclone.require_rclone(address)
+        return
     scheme = urlsplit(address.partition("://")[0] + ":").scheme
     try:
         fsspec.get_filesystem_class(scheme)
     except ValueError:
         raise UsageError(f"Quoth knows no store of the kind {scheme}://. Check the address.") from None
     except ImportError as error:
-        extra = "webdav" if scheme in _WEBDAV else _EXTRAS.get(scheme)
+        extra = _EXTRAS.get(scheme)
         remedy = f"In Quoth's folder, run `pip install '.[{extra}]'`" if extra else str(error).rstrip(".")
         raise UsageError(f"{scheme}:// needs a driver. {remedy}.") from None
 
 
-def open_store(address: str) -> tuple[Any, str]:
+def open_store(address: str, settings: IngestSettings) -> tuple[Any, str]:
     """The file system, and the path in it. Neither a listing nor a broken connection outlives a sync."""
+    if address.startswith(rclone.PREFIX):
+        return rclone.open_remote(address, settings)
     scheme, _, rest = address.partition("://")
-    scheme = scheme.lower()
-    configured = fsspec.config.conf.get(scheme, {})
-    if scheme in _WEBDAV:
-        return _webdav(address, configured)
-    if _EXTRAS.get(scheme) == "sftp":
-        return _sftp(f"{scheme}://{rest}", configured)
-    files, path = fsspec.url_to_fs(f"{scheme}://{rest}", use_listings_cache=False, skip_instance_cache=True)
+    address, extra = f"{scheme.lower()}://{rest}", _EXTRAS.get(scheme.lower())
+    options = {"timeout": _PATIENCE_SECONDS} | fsspec.config.conf.get(scheme.lower(), {})
+    if extra == "webdav":
+        from ingestion.sources.webdav import open_webdav
+
+        return open_webdav(address, options, settings)
+    if extra == "sftp":
+        from ingestion.sources.sftp import open_sftp
+
+        return open_sftp(address, options, [_KNOWN_HOSTS.expanduser(), _SHARED_KNOWN_HOSTS])
+    exempt_loopback()
+    files, path = fsspec.url_to_fs(address, **_AFRESH)
+    if extra == "s3":
+        _refuse_other_pages(files)
     return files, path
 
 
 def is_thread_safe(files: Any) -> bool:
     """The drivers that keep one connection, as SFTP's and FTP's do, hang when two threads use it."""
-    return bool(files.async_impl or "webdav" in files.protocol)
+    return bool(files.async_impl or {"webdav", "rclone"}.intersection(files.protocol))
 
 
-def _sftp(address: str, configured: dict[str, Any]) -> tuple[Any, str]:
-    """Left to itself, the driver gives the password to whoever answers, and waits for ever."""
-    import paramiko
-
-    class KnownHosts(paramiko.MissingHostKeyPolicy):  # type: ignore[misc]
-        def missing_host_key(self, client: Any, hostname: str, key: Any) -> None:
-            known = _KNOWN_HOSTS.expanduser()
-            if not (known.exists() and paramiko.HostKeys(str(known)).check(hostname, key)):
-                raise OSError("its key is not in ~/.ssh/known_hosts; add it with ssh-keyscan")
-
-    options = {"timeout": _PATIENCE_SECONDS, "host_key_policy": KnownHosts(), "skip_instance_cache": True} | configured
-    files, path = fsspec.url_to_fs(address, **options)
-    files.ftp.get_channel().settimeout(options["timeout"])
-    weakref.finalize(files, files.client.close)
-    return files, path
+def is_absence(error: Exception) -> bool:
+    """Whether a driver says that there is no such file, or none for this key."""
+    is_refusal = getattr(error, "status_code", 0) == HTTPStatus.FORBIDDEN or str(error).startswith("Forbidden")
+    return is_refusal or isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError)
 
 
-def _webdav(address: str, configured: dict[str, Any]) -> tuple[Any, str]:
-    """The driver wants its server as an option. Where none is configured, the address names it."""
-    from webdav4.client import Client
+def _refuse_other_pages(files: Any) -> None:
+    """botocore reads any well-formed page as a listing that is empty, and as the last of its parts."""
+    call = files._call_s3
 
-    class QuotingClient(Client):  # type: ignore[misc]
-        def join_url(self, path: str, add_trailing_slash: bool = False) -> Any:
-            """The driver would take a # or a % in a file's name for part of the address's syntax."""
-            return super().join_url(quote(path), add_trailing_slash)
+    async def checked(method: str, *arguments: Any, **options: Any) -> Any:
+        reply = await call(method, *arguments, **options)
+        if method.startswith("list_object") and not {"IsTruncated", "Name"} & reply.keys():
+            raise OSError("the server gave some other page in place of a listing")
+        return reply
 
-    options: dict[str, Any] = {"timeout": _PATIENCE_SECONDS} | configured
-    parts, path = urlsplit(address), address.partition("://")[2]
-    if "base_url" not in options:
-        host = parts.netloc.rpartition("@")[2]
-        options["base_url"], path = f"{'http' if is_loopback(parts.hostname or '') else 'https'}://{host}", parts.path
-        options |= {"auth": (unquote(parts.username), unquote(parts.password or ""))} if parts.username else {}
-    if "auth" in options:
-        options["auth"] = tuple(options["auth"])  # JSON has only lists
-    client = QuotingClient(**options)
-    return fsspec.filesystem("webdav", base_url=options["base_url"], client=client, skip_instance_cache=True), unquote(
-        path
-    )
+    files._call_s3 = checked

@@ -1,12 +1,12 @@
 """Compares what is on disk with what is stored: which files to look at, and which documents to forget."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from core.errors import UnreadableError
+from core.errors import LeftOutError
 from core.settings import Settings
 from core.storage.documents import Document
 from core.storage.sources import Folder
@@ -14,9 +14,11 @@ from ingestion.digests import is_current
 from ingestion.readers.credentials import LEFT_OUT, is_credential_file
 from ingestion.report import Note
 from ingestion.sources import moves
-from ingestion.sources.discover import File, Listing, discover
+from ingestion.sources.discover import LEADS_OUT, File, Listing, discover
+from ingestion.sources.inodes import are_different
 from ingestion.sources.locations import (
     ancestors,
+    as_named,
     as_text,
     file_type,
     is_absent,
@@ -25,9 +27,10 @@ from ingestion.sources.locations import (
     location_of,
     root_label,
 )
-from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored
+from ingestion.sources.proof import Standing, digest_of, is_bare, standing
+from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored, read_file
 
-_EMPTY = "The folder has become empty, so nothing was removed. If that is meant, use `quoth remove`."
+_EMPTY = "It holds no document any more, so nothing was removed. If that is meant, use `quoth remove`."
 _UNMOUNTED = "Its drive seems to be unmounted, so nothing was removed. Mount it, or use `quoth remove`."
 
 
@@ -39,9 +42,10 @@ class Folders:
     meta: Meta
 
     def plan(self, stored: Stored, settings: Settings) -> Plan:
-        plan = _Planner(stored.documents, stored.folders, settings).plan(self.paths, self.meta)
+        targets = {as_named(path): location_of(path) for path in self.paths}
+        plan = _Planner(stored.documents, stored.folders, settings).plan(targets, stored.targets, self.meta)
         for root, errors in plan.errors.items():
-            if root in plan.folders or root in stored.folders:
+            if root in plan.folders or root in stored.folders or root in stored.syncs:
                 plan.syncs[root] = stored.sync(root, {}, errors)
         return plan
 
@@ -49,6 +53,7 @@ class Folders:
 @dataclass
 class _FolderPlan(Plan):
     errors: dict[str, list[Note]] = field(default_factory=dict)  # by root
+    kept: set[int] = field(default_factory=set)  # the documents that a walk did not list, and did not prove gone
 
 
 @dataclass(frozen=True)
@@ -56,30 +61,53 @@ class _Planner:
     stored: dict[str, Document]
     folders: dict[str, Folder]
     settings: Settings
+    moved: Sequence[Document] = ()  # each with the location and the root that its folder has taken it to
 
-    def plan(self, targets: Sequence[str | Path], meta: Meta) -> _FolderPlan:
-        plan = self._compare(targets)
-        roots = {root: is_absent(root) for root in {document.root for document in self.stored.values()}}
+    def plan(self, targets: dict[str, Path], earlier: dict[str, str], meta: Meta) -> _FolderPlan:
+        """`targets` has the root that each path leads to now, and `earlier` those that paths led to before."""
+        roots, led_to = sorted(set(targets.values())), {name: as_text(root) for name, root in targets.items()}
+        plan = self._compare(roots)
+        still_named = set((earlier | led_to).values())
+        repointed = {earlier[name]: root for name, root in led_to.items() if earlier.get(name, root) not in still_named}
+        renamed = moves.renamed_folders(self.folders, plan.folders)
+        is_away = cache(
+            lambda root: is_absent(root) or (root not in still_named and bool(moves.moved_to(root, repointed)))
+        )
         elsewhere = {
-            location: document
-            for location, document in self.stored.items()
-            if roots[document.root] and location not in plan.gone
+            at: document
+            for at, document in self.stored.items()
+            if at not in plan.gone
+            and at not in plan.candidates
+            and (is_away(document.root) or moves.moved_to(at, renamed))
         }
-        folder_moves, file_moves = self._moves(plan, [*plan.gone.values(), *elsewhere.values()])
-        if left := {old.location: old for old in file_moves.values() if old.location in elsewhere}:
+        folder_moves, file_moves = self._moves(plan, [*plan.gone.values(), *elsewhere.values()], renamed | repointed)
+        found = {old.location for old in file_moves.values()}
+        if left := {at: old for at, old in elsewhere.items() if at in found or moves.moved_to(at, folder_moves)}:
             # Once more without them, so that the new place can have the name of the old one.
-            plan = replace(self, stored={at: self.stored[at] for at in self.stored.keys() - left})._compare(targets)
-            plan.gone |= left
+            moved = [_taken_along(old, folder_moves) for at, old in left.items() if at not in found]
+            plan = replace(
+                self, stored={at: self.stored[at] for at in self.stored.keys() - left}, moved=moved
+            )._compare(roots)
+            plan.missing = {at: each for at, each in plan.missing.items() if at in self.stored}
+            for at, old in left.items():
+                (plan.missing if old.id in plan.kept else plan.gone)[at] = old
         if not self.settings.catalog.url:  # or they may be on the disk of another host
             plan.missing |= elsewhere
         plan.missing = {location: kept for location, kept in plan.missing.items() if location not in plan.gone}
-        plan.gone_folders |= folder_moves.keys()
-        self._give_fields(plan, meta, {new: old for old, new in folder_moves.items()}, file_moves)
+        waiting = {old.root for old in left.values() if old.id in plan.kept}
+        plan.targets = {name: root for name, root in led_to.items() if earlier.get(name) not in waiting}
+        plan.gone_folders |= {
+            at
+            for at in self.folders.keys() - plan.folders.keys()
+            if moves.moved_to(at, folder_moves) and not lies_in(at, waiting)
+        }
+        former = {new: at for at in self.folders if (new := moves.moved_to(at, folder_moves))}
+        self._give_fields(plan, meta, former, file_moves)
         return plan
 
-    def _compare(self, targets: Sequence[str | Path]) -> _FolderPlan:
+    def _compare(self, roots: list[Path]) -> _FolderPlan:
         plan = _FolderPlan()
-        for root in sorted(set(map(location_of, targets))):
+        for root in roots:
             self._compare_root(plan, root)
         for location in plan.candidates:
             plan.gone.pop(location, None)
@@ -93,73 +121,83 @@ class _Planner:
             return as_text(label / path.relative_to(root))
 
         listing = discover(root, self.settings.ingest, self.settings.home)
+        listed = {each.document.location: each for each in self._candidates(listing, root, source)}
+        skipped = {as_text(path) for path, _ in listing.skipped if path != root or root_text in self.stored}
+        inside = [each for each in (*self.stored.values(), *self.moved) if is_within(each.location, root_text)]
+        held = [each for each in inside if not lies_in(each.location, skipped)]
+        listing.unreachable += self._unproven(listing, held, listed)
+        if root.is_dir() and not (listed or inside or listing.unreachable or listing.skipped):
+            listing.skipped.append((root, "an empty folder"))
+        plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
+        plan.errors[root_text] = [Note(as_text(path), reason) for path, reason in listing.unreachable]
+        plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
+        unreachable = {as_text(path) for path, _ in listing.unreachable}
+        plan.candidates = {at: each for at, each in listed.items() if not lies_in(at, unreachable)} | plan.candidates
+        for document in (each for each in inside if each.location not in plan.candidates):
+            found = standing(document, root_text, skipped, unreachable)
+            if found in (Standing.APART, Standing.OUT_OF_REACH):
+                plan.kept.add(document.id)
+            if found is not Standing.APART and self.stored.get(document.location) is document:
+                (plan.missing if found is Standing.OUT_OF_REACH else plan.gone)[document.location] = document
+        plan.folders |= {at: folder for at, folder in listing.folders.items() if not lies_in(at, unreachable)}
+        unseen = (at for at in self.folders.keys() - listing.folders.keys() if is_within(at, root_text))
+        plan.gone_folders |= {at for at in unseen if not lies_in(at, unreachable | skipped)}
+
+    def _candidates(self, listing: Listing, root: Path, source: Callable[[Path], str]) -> Iterator[Candidate]:
         for file in listing.files:
-            location, name, found_by = as_text(file.path), source(file.path), root_text
+            location, name, found_by = as_text(file.path), source(file.path), listing.root
             old = self.stored.get(location)
             if file.path != root and self._holds_credentials(file, old):
                 listing.skipped.append((file.path, LEFT_OUT))
                 continue
             # The outermost folder that was ingested names a file, unless it would leave the file out.
-            if old and is_within(root_text, old.root) and not (file.path == root and is_credential_file(root)):
+            if old and is_within(listing.root, old.root) and not (file.path == root and is_credential_file(root)):
                 name, found_by = old.source, old.root
             document = Document(location, found_by, name, file_type(file.path.name), file.modified, file.stamp)
-            plan.candidates.setdefault(location, Candidate(document, old, partial(Content, file.path.name, file.path)))
+            yield Candidate(document, old, partial(self._read, file, is_named=file.path == root), origin=listing.root)
 
-        inside = [document for document in self.stored.values() if is_within(document.location, root_text)]
-        if listing.looks_unmounted and not listing.files and not listing.unreachable and root.is_dir():
-            (listing.unreachable if inside else listing.skipped).append((root, _EMPTY if inside else "an empty folder"))
-        listing.unreachable += [(folder, _UNMOUNTED) for folder in self._unmounted(listing, inside, plan)]
-        plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
-        plan.errors[root_text] = [Note(as_text(path), reason) for path, reason in listing.unreachable]
-        plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
-        unreachable = {as_text(path) for path, _ in listing.unreachable}
-        skipped = {as_text(path) for path, _ in listing.skipped}
-        for document in inside:
-            if document.location in plan.candidates:
-                continue
-            if lies_in(document.location, unreachable):
-                plan.missing[document.location] = document
-            # What this walk leaves out stays if it was asked for by a path of its own.
-            elif document.root == root_text or not lies_in(document.root, skipped):
-                plan.gone[document.location] = document
-        plan.folders |= {at: folder for at, folder in listing.folders.items() if not lies_in(at, unreachable)}
-        unseen = (at for at in self.folders.keys() - listing.folders.keys() if is_within(at, root_text))
-        plan.gone_folders |= {at for at in unseen if not lies_in(at, unreachable | skipped)}
+    def _read(self, file: File, *, is_named: bool) -> Content:
+        """Hours may have passed since the walk."""
+        content = read_file(file.path.name, file.path, self.settings.ingest)
+        if not (is_named or self.settings.ingest.outside_links) and Path(os.path.realpath(file.path)) != file.path:
+            raise LeftOutError(LEADS_OUT)
+        return content if file.is_as_listed() else replace(content, learnt={"stamp": ""})
 
     def _holds_credentials(self, file: File, old: Document | None) -> bool:
         was_checked = old and old.root != old.location and is_current(old, self.settings.ingest)
         return not (was_checked and old and file.stamp and file.stamp == old.stamp) and is_credential_file(file.path)
 
-    def _unmounted(self, listing: Listing, inside: list[Document], plan: Plan) -> list[Path]:
-        """Deleting files leaves their folder. Unmounting takes it away, or leaves another, empty one in its place."""
-        found = {as_text(path) for path, _ in (*listing.unreachable, *listing.skipped)}
-        unmounted = []
-        for location, held in sorted(moves.by_folder(inside).items()):
-            before, now = self.folders.get(location), listing.folders.get(location)
-            if not before or not is_within(location, listing.root) or lies_in(location, found):
+    def _unproven(self, listing: Listing, held: list[Document], listed: dict[str, Candidate]) -> list[tuple[Path, str]]:
+        """Deleting files leaves their folder. Unmounting takes it away, or leaves another, bare one in its place."""
+        found, unproven = {as_text(path) for path, _ in listing.unreachable}, []
+        by_folder = moves.by_folder(held)
+        for location, documents in sorted(by_folder.items()):
+            if not is_within(location, listing.root) or lies_in(location, found):
                 continue
-            is_swapped = now and before.inode not in ("", now.inode) and location in listing.empty
-            has_lost_mount = before.is_mount and not (now and now.is_mount)
-            if (is_swapped or has_lost_mount) and not any(document.location in plan.candidates for document in held):
+            before, now = self.folders.get(location), listing.folders.get(location)
+            has_lost_mount = before and before.is_mount and not (now and now.is_mount)
+            is_swapped = before and now and are_different(before.inode, now.inode)
+            if (has_lost_mount and 2 * sum(each.location in listed for each in documents) <= len(documents)) or (
+                is_swapped and is_bare([each for at, each in listed.items() if is_within(at, location)], documents)
+            ):
                 found.add(location)
-                unmounted.append(Path(location))
-        return unmounted
+                unproven.append(
+                    (Path(location), _UNMOUNTED if has_lost_mount or location != listing.root or listed else _EMPTY)
+                )
+        if listing.root in by_folder and not listed and not found:
+            unproven.append((Path(listing.root), _EMPTY))
+        return unproven
 
-    def _moves(self, plan: Plan, absent: list[Document]) -> tuple[dict[str, str], dict[str, Document]]:
-        new = {at: each.fetch for at, each in plan.candidates.items() if not each.stored}
+    def _moves(
+        self, plan: Plan, absent: list[Document], proven: dict[str, str]
+    ) -> tuple[dict[str, str], dict[str, Document]]:
+        new = [at for at, each in plan.candidates.items() if not each.stored]
         if not (new and absent):
-            return {}, {}
-
-        @cache
-        def digest(location: str) -> str:
-            with suppress(UnreadableError):
-                return content.digest(self.settings.ingest) if (content := new[location]()) else ""
-            return ""
-
-        held = moves.by_folder(absent)
-        vanished = [self.folders[at] for at in held.keys() & self.folders.keys() if is_absent(at)]
-        folder_moves = moves.moved_folders(vanished, held, list(new), plan.folders, digest)
-        return folder_moves, moves.moved_files(absent, list(new), folder_moves, digest)
+            return proven, {}
+        digest, held = cache(lambda at: digest_of(plan.candidates[at])), moves.by_folder(absent)
+        vanished = [at for at in held.keys() & self.folders.keys() if is_absent(at) and not moves.moved_to(at, proven)]
+        folder_moves = moves.copied_folders(vanished, held, new, digest) | proven
+        return folder_moves, moves.moved_files(absent, new, folder_moves, digest)
 
     def _give_fields(self, plan: Plan, meta: Meta, former: dict[str, str], file_moves: dict[str, Document]) -> None:
         """What is new gets the fields of the folder that it is in, and brings along those that were its own."""
@@ -180,3 +218,8 @@ class _Planner:
         for at, candidate in plan.candidates.items():
             earlier = candidate.stored.meta if candidate.stored else arriving(at, file_moves.get(at))
             plan.candidates[at] = replace(candidate, document=replace(candidate.document, meta={**earlier, **meta}))
+
+
+def _taken_along(document: Document, folder_moves: dict[str, str]) -> Document:
+    location, root = (moves.moved_to(each, folder_moves) or each for each in (document.location, document.root))
+    return replace(document, location=location, root=root)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from core.errors import QuothError
 from core.home import Home
+from core.settings import IngestSettings
 from core.storage import uploads
 from core.storage.documents import Document
 from ingestion.digests import file_digest, is_outdated
-from ingestion.sources.source import Candidate, Content
+from ingestion.sources.source import Candidate, Content, Unchanged, read_file
 
 
 def outdated(home: Home, stored: Iterable[Document]) -> Iterator[Candidate]:
@@ -28,8 +29,11 @@ def outdated(home: Home, stored: Iterable[Document]) -> Iterator[Candidate]:
                 origin = path
         if origin:
             # With no stamp, the next walk looks at the file afresh, and may find that it is one to leave out.
-            yield Candidate(replace(document, stamp="", title=""), document, partial(_content, path.name, origin))
+            fetch = partial(_content, document, origin, home.settings.ingest)
+            yield Candidate(replace(document, stamp="", title=""), document, fetch)
 
 
-def _content(name: str, origin: uploads.Readable) -> Content:
-    return Content(name, origin if isinstance(origin, Path) else origin.read_bytes())
+def _content(document: Document, origin: uploads.Readable, settings: IngestSettings) -> Content | Unchanged:
+    name = Path(document.location).name
+    content = read_file(name, origin, settings) if isinstance(origin, Path) else Content(name, origin.read_bytes())
+    return content if content.digest == document.sha256 else Unchanged("")

@@ -1,138 +1,105 @@
-"""A web site, as its sitemap lists it."""
+"""A web site, as its sitemap lists it or as its links make it known."""
 
-import gzip
-import io
-import json
-import time
-import zlib
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from typing import NoReturn
 
-import httpx2
-from lxml import etree
-
-from core.errors import LeftOutError, UnreachableError, UnreadableError
-from core.redaction import address_identity, public_address
+from core.errors import GoneError, LeftOutError, UnreadableError
+from core.redaction import address_identity
 from core.settings import IngestSettings, Settings
-from core.storage.documents import Document
-from ingestion.digests import is_current
 from ingestion.report import Note
-from ingestion.sources.crawler import ELSEWHERE, Crawler
-from ingestion.sources.ignore_rules import UNSUPPORTED
-from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored
-from ingestion.sources.web import UnsupportedError, body_of, content_of, require_success
+from ingestion.sources.links import LinkedPages
+from ingestion.sources.proof import is_bare
+from ingestion.sources.site_pages import SitePages
+from ingestion.sources.sitemaps import Lastmod, is_sitemap, parse_sitemap
+from ingestion.sources.source import Candidate, Meta, Plan, Stored
+from ingestion.sources.web_client import body_of, require_success
 
-_LARGEST_SITEMAP = 52_428_800  # bytes, unpacked, as sitemaps.org sets it
+SITEMAP = "sitemap:"  # marks a target that was one, so that no page in its place is taken for a document
+
 _MOST_SITEMAPS = 1000
-_GONE = (httpx2.codes.NOT_FOUND, httpx2.codes.GONE)
 _NOTHING_REMOVED = "Nothing was removed."
+_BARE = "It lists no page on its own host, or one alone in place of all. Check the address, or use `quoth remove`."
 
 
 @dataclass(frozen=True)
 class Site:
-    address: str  # of its sitemap
+    address: str
     meta: Meta
+    has_sitemap: bool  # at that address, as far as is known without asking
+    follows_links: bool = False
 
     def plan(self, stored: Stored, settings: Settings) -> Plan:
-        plan, root = Plan(), public_address(self.address)
+        plan, root = Plan(), address_identity(self.address)
+        held = {at: each for at, each in stored.documents.items() if each.root == root}
         try:
-            crawler = Crawler(self.address, settings.ingest)
-            for address in self._pages(crawler, plan, settings.ingest):
-                old = stored.documents.get(at := address_identity(address))
-                meta = stored.inherited(at, root, self.meta)
-                document = Document(
-                    at, at if old and old.root == at else root, public_address(address), modified=time.time(), meta=meta
-                )
-                plan.candidates[at] = Candidate(document, old, partial(_fetch, crawler, address, old, settings.ingest))
+            pages = (LinkedPages if self.follows_links else SitePages)(self.address, self.meta, stored, settings.ingest)
+            if self.has_sitemap or (root not in held and self._is_sitemap(pages)):
+                plan.targets[SITEMAP + root] = root
+                listed, has_gaps = self._listed(pages, plan, settings.ingest)
+            else:
+                listed, has_gaps = {str(pages.crawler.admitted(self.address)): Lastmod()}, False
         except UnreadableError as error:
-            plan.failed.append(Note(root, f"{_told(error)} {_NOTHING_REMOVED}"))
-        is_all_foreign = all(note.reason == ELSEWHERE for note in plan.skipped)
-        if not plan.failed and not plan.candidates and is_all_foreign:
-            plan.failed.append(Note(root, f"It lists no page on its own host. Check the address. {_NOTHING_REMOVED}"))
-        if not plan.failed:
-            plan.gone = {
-                at: old for at, old in stored.documents.items() if old.root == root and at not in plan.candidates
-            }
+            plan.failed.append(Note(root, _told(error)))
+            listed = {}
+        for address, lastmod in listed.items():
+            pages.add(plan, address, lastmod)
+        if not (plan.failed or root in plan.candidates) and is_bare(plan.candidates.values(), held.values()):
+            plan.failed.append(Note(root, f"{_BARE} {_NOTHING_REMOVED}"))
+            plan.candidates.clear()
+        if plan.candidates and isinstance(pages, LinkedPages):
+            pages.begin(plan, held.values())
+        for at, old in held.items():
+            is_whole = old.source == at  # or a part of its address was not stored
+            if at in plan.candidates or at in plan.gone or (self.follows_links and old.characters and not is_whole):
+                continue
+            if plan.failed:
+                plan.missing[at] = old
+            elif has_gaps and is_whole and pages.admitted(Plan(), at):
+                plan.unlisted[at] = pages.candidate(at, root, Lastmod())
+            else:
+                plan.unlisted[at] = Candidate(old, old, _gone, origin=root)
         plan.syncs[root] = stored.sync(root, self.meta, plan.failed)
         return plan
 
-    def _pages(self, crawler: Crawler, plan: Plan, settings: IngestSettings) -> list[str]:
-        pages: dict[str, None] = {}
-        waiting, seen = deque([self.address]), {self.address}
+    def _is_sitemap(self, pages: SitePages) -> bool:
+        with pages.crawler.get(self.address) as response:
+            require_success(response)
+            return is_sitemap(body_of(response, pages.crawler.settings), response.url.host)
+
+    def _listed(self, pages: SitePages, plan: Plan, settings: IngestSettings) -> tuple[dict[str, Lastmod], bool]:
+        """The pages, and whether a part of an index is empty, as one that has failed to be made is."""
+        listed: dict[str, Lastmod] = {}
+        waiting, seen, has_gaps = deque([self.address]), {self.address}, False
         while waiting:
             try:
-                is_index, listed = _read_sitemap(crawler, address := waiting.popleft(), settings)
+                with pages.crawler.get(address := waiting.popleft()) as response:
+                    require_success(response)
+                    sitemap = parse_sitemap(body_of(response, settings))
             except UnreadableError as error:
-                plan.failed.append(Note(public_address(address), f"{_told(error)} {_NOTHING_REMOVED}"))
+                plan.failed.append(Note(address_identity(address), _told(error)))
                 continue
-            for each in listed:
-                try:
-                    url = str(crawler.admitted(each))
-                except (LeftOutError, httpx2.InvalidURL, ValueError) as error:
-                    reason = str(error) if isinstance(error, LeftOutError) else "not an address"
-                    plan.skipped.append(Note(public_address(each), reason))
-                    continue
-                if not is_index:
-                    pages[url] = None
-                elif url not in seen:
+            has_gaps |= not sitemap.entries
+            for each, lastmod in sitemap.entries:
+                if (url := pages.admitted(plan, each)) and not sitemap.is_index:
+                    listed[url] = lastmod
+                elif url and url not in seen:
                     seen.add(url)
                     waiting.append(url)
-            if len(pages) > settings.max_site_pages:
+            if len(listed) > settings.max_site_pages:
                 remedy = "Name the sitemap of a part, or raise ingest.max_site_pages."
                 raise UnreadableError(f"It lists more than {settings.max_site_pages:,} pages. {remedy}")
             if len(seen) > _MOST_SITEMAPS:
                 raise UnreadableError(f"It lists more than {_MOST_SITEMAPS:,} sitemaps. Name one of them.")
-        return list(pages)
+        return listed, has_gaps
+
+
+def _gone() -> NoReturn:
+    raise GoneError
 
 
 def _told(error: UnreadableError) -> str:
     if isinstance(error, LeftOutError):
-        return f"It is, or leads to, an address that is {error}. Name the address that a browser ends at."
-    return str(error)
-
-
-def _read_sitemap(crawler: Crawler, address: str, settings: IngestSettings) -> tuple[bool, list[str]]:
-    """Whether it is an index of other sitemaps, and the addresses in it."""
-    with crawler.get(address) as response:
-        require_success(response)
-        data = body_of(response, settings)
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_LARGEST_SITEMAP + 1) if data[:2] == b"\x1f\x8b" else data
-        if len(data) > _LARGEST_SITEMAP:
-            raise UnreadableError("It is larger than the 50 MB that a sitemap may have. Split it.")
-        tree = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False))
-    except (etree.XMLSyntaxError, OSError, EOFError, zlib.error):
-        tree = None
-    if tree is None or (kind := etree.QName(tree).localname) not in ("urlset", "sitemapindex"):
-        raise UnreadableError("It is not a whole sitemap in XML. Check the address.")
-    return kind == "sitemapindex", [text for each in tree.iterfind("*/{*}loc") if (text := (each.text or "").strip())]
-
-
-@contextmanager
-def _unless_stored(old: Document | None) -> Iterator[None]:
-    """A page that now leads to another host may lead to a sign-in, which says nothing of the page."""
-    try:
-        yield
-    except LeftOutError as error:
-        if old and old.characters and str(error) == ELSEWHERE:
-            raise UnreachableError("It now leads to another host. Check the site's sign-in and its sitemap.") from None
-        raise
-
-
-def _fetch(crawler: Crawler, address: str, old: Document | None, settings: IngestSettings) -> Content | None:
-    is_usable = old and old.stamp and not old.error and is_current(old, settings)
-    with _unless_stored(old), crawler.get(address, json.loads(old.stamp) if old and is_usable else None) as response:
-        if response.status_code == httpx2.codes.NOT_MODIFIED and is_usable:
-            return None
-        if response.status_code in _GONE:
-            raise LeftOutError("a page that is gone")
-        try:
-            content = content_of(response, settings)
-        except UnsupportedError:
-            raise LeftOutError(UNSUPPORTED) from None
-    if old and old.sha256 == content.digest(settings):
-        content.learnt["modified"] = old.modified
-    return content
+        remedy = "Name the address that a browser ends at."
+        return f"It is, or leads to, an address that is {error}. {remedy} {_NOTHING_REMOVED}"
+    return f"{error} {_NOTHING_REMOVED}"

@@ -1,18 +1,17 @@
 """What a source of documents gives the job: a plan of what to read and what to forget."""
 
 import hashlib
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.errors import UnreadableError, cannot_open
+from core.errors import UnreachableError, UnreadableError, cannot_open
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
 from core.storage.sources import Folder, Sync
-from ingestion.digests import file_digest
 from ingestion.report import Note
 
 Meta = Mapping[str, list[str]]
@@ -20,19 +19,25 @@ Meta = Mapping[str, list[str]]
 
 @dataclass(frozen=True)
 class Content:
+    """The job digests and parses these very bytes, since a file may change between two reads."""
+
     name: str  # whose extension tells the format
-    data: Path | bytes
+    data: bytes
     learnt: dict[str, Any] = field(default_factory=dict)  # what fetching told of the document
     sha256: str = ""  # where more than the data makes two versions differ
+    doubt: str = ""  # why it seems to be something else in the document's place
+    may_be_stand_in: bool = False  # as any page may, which only its text can show
 
-    def digest(self, settings: IngestSettings) -> str:
-        """Refuses what is too large before it reads any of it."""
-        data = self.data
-        try:
-            require_size(len(data) if isinstance(data, bytes) else data.stat().st_size, settings)
-        except OSError as error:
-            raise UnreadableError(cannot_open(error)) from error
-        return self.sha256 or (hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else file_digest(data))
+    @cached_property
+    def digest(self) -> str:
+        return self.sha256 or hashlib.sha256(self.data).hexdigest()
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """The source says that the stored version stands."""
+
+    stamp: str
 
 
 def as_it_is(document: Document, has_text: bool) -> AbstractContextManager[Document | None]:
@@ -43,21 +48,26 @@ def as_it_is(document: Document, has_text: bool) -> AbstractContextManager[Docum
 class Candidate:
     document: Document  # as it would be stored, without what parsing tells
     stored: Document | None
-    fetch: Callable[[], Content | None]  # None if the source says that the stored version stands
+    fetch: Callable[[], Content | Unchanged]
     # Held while the outcome is stored. It is told whether there is text, and gives the document to store, or none.
     storing: Callable[[Document, bool], AbstractContextManager[Document | None]] = as_it_is
+    origin: str = ""  # the folder, store or site whose sync it is part of
+    supersedes: Document | None = None  # the same document under another location, which goes once this is read
 
 
 @dataclass
 class Plan:
     candidates: dict[str, Candidate] = field(default_factory=dict)
+    unlisted: dict[str, Candidate] = field(default_factory=dict)  # gone, if their fetch bears that out
     gone: dict[str, Document] = field(default_factory=dict)
     missing: dict[str, Document] = field(default_factory=dict)  # kept, though their files are out of reach
     folders: dict[str, Folder] = field(default_factory=dict)  # as they were seen
     gone_folders: set[str] = field(default_factory=set)
+    targets: dict[str, str] = field(default_factory=dict)  # the root that each led to
     syncs: dict[str, Sync] = field(default_factory=dict)
     failed: list[Note] = field(default_factory=list)
     skipped: list[Note] = field(default_factory=list)
+    sequels: list[Callable[[], "Plan"]] = field(default_factory=list)  # what reading the candidates has led to
 
     def include(self, other: "Plan") -> None:
         for name, own in vars(self).items():
@@ -66,17 +76,18 @@ class Plan:
 
 @dataclass(frozen=True)
 class Stored:
-    """What the collection holds when a job begins, by location."""
+    """What the collection holds when a sync begins, by location."""
 
     documents: dict[str, Document]
     folders: dict[str, Folder]
     syncs: dict[str, Sync]
+    targets: dict[str, str]
 
     def sync(self, location: str, meta: Meta, errors: Sequence[Note]) -> Sync:
-        """The record of a sync that is made now."""
+        """The record of a listing that is made now. The job adds how the sync has ended."""
         last = self.syncs.get(location, Sync(location, None))
         told = [each.reason if each.source == location else f"{each.source}: {each.reason}" for each in errors[:1]]
-        return Sync(location, last.succeeded if errors else time.time(), "".join(told), {**last.meta, **meta})
+        return Sync(location, last.succeeded, "".join(told), {**last.meta, **meta})
 
     def inherited(self, location: str, root: str, meta: Meta) -> dict[str, list[str]]:
         """A document's fields: those that it has, or else its source's, under those that are given now."""
@@ -86,6 +97,29 @@ class Stored:
 
 class Source(Protocol):
     def plan(self, stored: Stored, settings: Settings) -> Plan: ...
+
+
+@dataclass(frozen=True)
+class Together:
+    """Sources that are synced as one, since a document may pass from one to another."""
+
+    sources: Sequence[Source]
+
+    def plan(self, stored: Stored, settings: Settings) -> Plan:
+        plan = Plan()
+        for source in self.sources:
+            known = replace(stored, targets=stored.targets | plan.targets) if plan.targets else stored
+            plan.include(source.plan(known, settings))
+        return plan
+
+
+def read_file(name: str, path: Path, settings: IngestSettings) -> Content:
+    """Refuses what is too large before it reads any of it."""
+    try:
+        require_size(path.stat().st_size, settings)
+        return Content(name, path.read_bytes())
+    except OSError as error:
+        raise UnreachableError(cannot_open(error)) from error
 
 
 def require_size(size: int, settings: IngestSettings) -> None:

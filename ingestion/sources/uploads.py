@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from filelock import FileLock
 
+from core.errors import UsageError
 from core.home import Home
 from core.settings import Settings
 from core.storage.documents import Document
@@ -21,7 +22,7 @@ from core.storage.uploads import PREFIX
 from core.system import require_space, write_atomically
 from core.text.paths import composed
 from ingestion.sources.locations import file_type
-from ingestion.sources.source import Candidate, Content, Plan, Stored
+from ingestion.sources.source import Candidate, Plan, Stored, read_file
 
 _LONGEST_NAME = 200
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,6 +33,14 @@ class Outcome(StrEnum):
     RENAMED = "renamed"  # another file has its name, and both are kept
     REPLACED = "replaced"
     UNCHANGED = "unchanged"
+
+
+class WhichUploadError(UsageError):
+    """Several uploads have arrived under one name, so it does not say which of them to replace."""
+
+    def __init__(self, name: str, sources: list[str]) -> None:
+        super().__init__(f"{name} could replace {' or '.join(sources)}, so nothing was changed.")
+        self.sources = sources
 
 
 @dataclass(frozen=True)
@@ -58,19 +67,25 @@ class Upload:
         self.path.unlink(missing_ok=True)
 
 
-def receive(home: Home, collection: str, name: str, data: bytes, *, replace: bool = False) -> Receipt:
+def receive(home: Home, collection: str, name: str, data: bytes, *, replace: bool = False, source: str = "") -> Receipt:
+    """Raises `WhichUploadError` if it is to replace one of several, and `source` is not one of them."""
     folder, name, sha256 = _waiting_room(home), _label(name), hashlib.sha256(data).hexdigest()
     folder.mkdir(parents=True, exist_ok=True)
     require_space(folder, 2 * len(data))
     with FileLock(home.settings.home / "receiving.lock"):
-        # In this order, or a file could be missed on its way from one to the other.
-        queued = {each.name: each.sha256 for each in waiting(home) if each.collection == collection}
-        kept_as, outcome = _settle_name(name, sha256, _stored(home, collection) | queued, replace)
+        taken = _taken(home, collection)
+        wanted = _to_replace(name, sha256, taken, source) if replace else name
+        kept_as, outcome = _settle_name(wanted, sha256, taken, replace)
         path = folder / f"{time.time_ns()}-{uuid4().hex}"
         path.write_bytes(data)
         ticket = {"collection": collection, "name": kept_as, "sha256": sha256, "replace": replace}
         write_atomically(path.with_suffix(".json"), json.dumps(ticket))
     return Receipt(name, _document(kept_as).source, outcome)
+
+
+def require_replaceable(home: Home, collection: str, name: str, data: bytes, source: str = "") -> None:
+    """Raises what `receive` would, so that several files can be refused before any is taken."""
+    _to_replace(_label(name), hashlib.sha256(data).hexdigest(), _taken(home, collection), source)
 
 
 def waiting(home: Home) -> list[Upload]:
@@ -94,7 +109,7 @@ class Uploads:
     def plan(self, stored: Stored, settings: Settings) -> Plan:
         plan = Plan()
         for upload in (each for each in waiting(self.home) if each.collection == self.collection):
-            document, fetch = _document(upload.name), partial(Content, upload.name, upload.path)
+            document, fetch = _document(upload.name), partial(read_file, upload.name, upload.path, settings.ingest)
             plan.candidates.setdefault(document.location, Candidate(document, None, fetch, partial(self._kept, upload)))
         return plan
 
@@ -111,6 +126,27 @@ class Uploads:
                 self.home.upload_store().put(sha256, upload.path)
             yield replace(_document(name), digest=document.digest)
             upload.discard()
+
+
+def _to_replace(name: str, sha256: str, taken: dict[str, str], source: str) -> str:
+    path = PurePosixPath(composed(name))
+    numbered = re.compile(rf"{re.escape(path.stem)}(?: \(\d+\))?{re.escape(path.suffix)}")
+    namesakes = {_document(each).source: each for each in sorted(taken, key=len) if numbered.fullmatch(composed(each))}
+    if source in namesakes:
+        return namesakes[source]
+    if source and not namesakes:
+        raise UsageError(f"No upload is called {name}, so it cannot replace {source}. Leave the source out.")
+    if not source and (same := next((each for each in namesakes.values() if taken[each] == sha256), None)):
+        return same
+    if source or any(composed(each) != str(path) for each in namesakes.values()):
+        raise WhichUploadError(name, list(namesakes))
+    return name
+
+
+def _taken(home: Home, collection: str) -> dict[str, str]:
+    # In this order, or a file could be missed on its way from one to the other.
+    queued = {each.name: each.sha256 for each in waiting(home) if each.collection == collection}
+    return _stored(home, collection) | queued
 
 
 def _settle_name(name: str, sha256: str, taken: dict[str, str], replace: bool) -> tuple[str, Outcome]:

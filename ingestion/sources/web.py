@@ -1,100 +1,50 @@
-"""A web address that the user has named, and how any page is downloaded."""
+"""A web address that the user has named: one page or document, or a sitemap, which stands for its site."""
 
-import json
-import mimetypes
+import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
-from core.errors import UnreachableError, UnreadableError
-from core.redaction import address_identity, public_address, redacted
+from core.errors import LeftOutError
+from core.redaction import address_identity, former_identity, public_address
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
-from ingestion.readers.formats import is_supported
-from ingestion.sources.locations import file_type
-from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored, require_size
+from ingestion.sources.responses import content_of, name_of
+from ingestion.sources.sitemaps import is_sitemap
+from ingestion.sources.sites import SITEMAP, Site
+from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored
+from ingestion.sources.web_client import WebClient, body_of, require_success
 
-if TYPE_CHECKING:
-    from httpx2 import Response
-
-PATIENCE_SECONDS = 30
-_VAGUE_TYPES = ("", "application/octet-stream", "text/plain")  # servers say these of any file
-_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-
-
-class UnsupportedError(UnreadableError):
-    """The address holds something other than a page or a document."""
+_NAMED_SITEMAP = re.compile(r"https?://[^/]+/[^?#]*sitemap[^?#]*\.xml(?:\.gz)?(?:[?#].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Page:
+class WebAddress:
     address: str
     meta: Meta
+    follows_links: bool = False
 
     def plan(self, stored: Stored, settings: Settings) -> Plan:
-        at = address_identity(self.address)
-        meta = stored.inherited(at, at, self.meta)
+        at, former = address_identity(self.address), former_identity(self.address)
+        is_known_sitemap = SITEMAP + at in stored.targets or bool(_NAMED_SITEMAP.fullmatch(self.address))
+        if is_known_sitemap or self.follows_links:
+            return Site(self.address, self.meta, is_known_sitemap, self.follows_links).plan(stored, settings)
+        old, earlier = stored.documents.get(at), stored.documents.get(former) if former != at else None
+        meta = stored.inherited(former if earlier and not old else at, at, self.meta)
         document = Document(at, at, public_address(self.address), modified=time.time(), meta=meta)
-        return Plan({at: Candidate(document, stored.documents.get(at), partial(self._fetch, settings.ingest))})
+        sitemaps: list[str] = []
+        fetch = partial(self._fetch, old, sitemaps, settings.ingest)
+        plan = Plan({at: Candidate(document, old, fetch, supersedes=earlier)})
+        plan.sequels.append(lambda: Site(self.address, self.meta, True).plan(stored, settings) if sitemaps else Plan())
+        return plan
 
-    def _fetch(self, settings: IngestSettings) -> Content:
-        import httpx2
-
-        options = {"follow_redirects": True, "timeout": min(settings.timeout, PATIENCE_SECONDS)}
-        with explained(self.address), httpx2.stream("GET", self.address, **options) as response:  # type: ignore[arg-type]
-            return content_of(response, settings)
-
-
-def is_web_address(target: object) -> bool:
-    return isinstance(target, str) and target.lower().startswith(("http://", "https://"))
-
-
-@contextmanager
-def explained(address: str) -> Iterator[None]:
-    import httpx2
-
-    try:
-        yield
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-        cause = redacted(error, address=address)
-        raise UnreachableError(f"It cannot be downloaded ({cause}). Check the address.") from None
-
-
-def content_of(response: "Response", settings: IngestSettings) -> Content:
-    """Its stamp holds the headers with which to ask whether it has changed."""
-    require_success(response)
-    name = _name(response.url.path, response.headers.get("content-type", ""))
-    conditions = {asked: response.headers[told] for told, asked in _CONDITIONS.items() if told in response.headers}
-    return Content(name, body_of(response, settings), {"file_type": file_type(name), "stamp": json.dumps(conditions)})
-
-
-def require_success(response: "Response") -> None:
-    if not response.is_success:
-        raise UnreachableError(f"The server answered {response.status_code}. Check the address.")
-
-
-def body_of(response: "Response", settings: IngestSettings) -> bytes:
-    require_size(int(response.headers.get("content-length", 0)), settings)
-    deadline, body = time.monotonic() + settings.timeout, bytearray()
-    for piece in response.iter_bytes():
-        body += piece
-        require_size(len(body), settings)
-        if time.monotonic() > deadline:
-            raise UnreachableError("The download takes too long. Save the file, or raise ingest.timeout.")
-    return bytes(body)
-
-
-def _name(path: str, content_type: str) -> str:
-    """A name whose extension tells the format."""
-    kind = content_type.partition(";")[0].strip().lower()
-    by_type, by_path = f"page{mimetypes.guess_extension(kind) or ''}", PurePosixPath(path).name
-    names = (by_path, by_type) if kind in _VAGUE_TYPES else (by_type, by_path)
-    if name := next(filter(is_supported, names), None):
-        return name
-    raise UnsupportedError(
-        f"It is {kind or 'of no stated type'}, which Quoth does not read. Name a page or a document."
-    )
+    def _fetch(self, old: Document | None, sitemaps: list[str], settings: IngestSettings) -> Content:
+        with WebClient(self.address, settings).get(self.address) as response:
+            require_success(response)
+            if response.headers.get("content-type", "").startswith(("audio/", "video/")):
+                name_of(response)  # which refuses it before it is downloaded
+            body = body_of(response, settings)
+        if is_sitemap(body, response.url.host):
+            sitemaps.append(self.address)
+            raise LeftOutError
+        return content_of(response, body, old if old and old.characters else None)

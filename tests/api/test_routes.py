@@ -231,5 +231,10 @@ def test_an_upload_is_told_what_became_of_it(site):
 
     assert send(b"One.") == [{"name": "a.txt", "source": "uploads/a.txt", "outcome": "added"}]
     assert send(b"Two.") == [{"name": "a.txt", "source": "uploads/a (2).txt", "outcome": "renamed"}]
-    assert send(b"Three.", "&replace=true") == [{"name": "a.txt", "source": "uploads/a.txt", "outcome": "replaced"}]
+    files = [("file", ("b.txt", b"Bee.")), ("file", ("a.txt", b"Three."))]
+    asked = site.call("POST", "/api/documents?collection=twins&replace=true", "admin", files=files)
+    assert (asked.status_code, "uploads/a.txt or uploads/a (2).txt" in asked.text) == (409, True)
+    [receipt] = send(b"Three.", "&replace=true&source=uploads/a (2).txt")
+    assert receipt == {"name": "a.txt", "source": "uploads/a (2).txt", "outcome": "replaced"}
     settle(site, "twins")
+    assert len(site.quoth.collection("twins").documents()) == 2

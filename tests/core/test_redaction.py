@@ -2,6 +2,8 @@ import pytest
 
 from core.redaction import address_identity, public_address, redacted
 
+HEX = "5f3a9c0de1b24478a6c1d2e3"
+
 
 @pytest.mark.parametrize(
     ("address", "shown"),
@@ -16,6 +18,11 @@ from core.redaction import address_identity, public_address, redacted
         ("s3://bucket/mail/ann@example.com", "s3://bucket/mail/ann@example.com"),
         ("sftp://me:p/w@host/docs", "sftp://host/docs"),
         ("az://docs@account.dfs.core.windows.net/a?sig=3", "az://docs@account.dfs.core.windows.net/a"),
+        ("https://example.com/a?key=HR-12&ticket=4711", "https://example.com/a?key=HR-12&ticket=4711"),
+        ("https://example.com/a?key=AIzaSyD4x9&sid=0123456789abcdef01", "https://example.com/a"),
+        (f"https://example.com/a?id={HEX}&doc={HEX}&hmac={HEX}", f"https://example.com/a?id={HEX}&doc={HEX}"),
+        ("s3://bucket/C#/what?", "s3://bucket/C#/what?"),
+        ("sftp://me:12#w@host/a?b&&c#d", "sftp://host/a?b&&c#d"),
         ("/a/folder?", "/a/folder?"),
     ],
 )
@@ -28,7 +35,7 @@ def test_a_token_tells_documents_apart_only_where_the_path_does_not():
         return {address_identity(f"https://example.com/{path}?token={token}") for token in ("hush", "shush")}
 
     assert identities("fees.pdf") == {"https://example.com/fees.pdf"}
-    assert len(identities("download")) == len(identities("get.php")) == 2
+    assert len(identities("download")) == len(identities("get.php")) == len(identities("view.html")) == 2
     assert "hush" not in "".join(identities("download"))
 
 

@@ -11,16 +11,6 @@ from quoth import Filters
 from tests.support.files import counts, found, write, write_pdf
 
 
-@pytest.fixture
-def stop():
-    """Ends a watch that would otherwise wait for ever."""
-    event = threading.Event()
-    timer = threading.Timer(90, event.set)
-    timer.start()
-    yield event
-    timer.cancel()
-
-
 def test_watching_follows_additions_edits_renames_and_deletions(quoth, docs, stop):
     reports = quoth.watch(write(docs, {"a.txt": "Alpha."}), stop=stop)
     assert counts(next(reports)) == (1, 0, 0, 0)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from core.chunks import document_text
+
 PROJECT = Path(__file__).parents[2]
 EXAMPLES = PROJECT / "examples"
 PUBLIC_DATA = PROJECT.parent / "shared" / "data"
@@ -46,3 +48,17 @@ def found(quoth, query, *filters, **options):
 
 def counts(report):
     return report.added, report.updated, report.unchanged, report.removed
+
+
+def texts(quoth):
+    """What each document that can answer says, by its source."""
+    stored = quoth.resolve().documents
+    return {each.source: document_text(stored.blocks(each.id)) for each in stored.every() if each.characters}
+
+
+def stale(quoth):
+    return [document.source for document, _ in quoth.documents() if document.state == "stale"]
+
+
+def sync_errors(quoth):
+    return [sync.error for sync in quoth.resolve().sources.syncs().values() if sync.error]

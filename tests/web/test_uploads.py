@@ -13,9 +13,9 @@ from tests.support.files import found, write
 from tests.support.stores import wait_until
 
 
-def index(quoth, *files, replace=False):
+def index(quoth, *files, **options):
     indexer = Indexer(quoth.home, quoth.name)
-    receipts = [indexer.add(quoth.name, name, data, replace=replace) for name, data in files]
+    receipts = [indexer.add(quoth.name, name, data, **options) for name, data in files]
     deadline = time.monotonic() + 120
     while (activity := indexer.activity(quoth.name)).busy:
         assert time.monotonic() < deadline
@@ -41,8 +41,13 @@ def test_uploads_of_one_name_are_all_kept(quoth):
     pump, valve = ("a.txt", b"The pump is blue."), ("a.txt", b"The valve is red.")
     assert index(quoth, pump, valve) == [("uploads/a.txt", "added"), ("uploads/a (2).txt", "renamed")]
     assert index(quoth, valve, ("a.txt", b"")) == [("uploads/a (2).txt", "unchanged"), ("uploads/a (3).txt", "renamed")]
-    assert index(quoth, ("a.txt", b""), replace=True) == [("uploads/a.txt", "replaced")]
+    assert index(quoth, ("a.txt", b""), replace=True, source="uploads/a.txt") == [("uploads/a.txt", "replaced")]
     assert (found(quoth, "pump"), found(quoth, "valve")) == (["uploads/a.txt"], ["uploads/a (2).txt"])
+    with pytest.raises(uploads.WhichUploadError):
+        uploads.receive(quoth.home, quoth.name, "a.txt", b"The fan is grey.", replace=True)
+    assert index(quoth, valve, replace=True) == [("uploads/a (2).txt", "unchanged")]
+    index(quoth, ("a.txt", b"The fan is grey."), replace=True, source="uploads/a (2).txt")
+    assert [found(quoth, word) for word in ("pump", "valve", "fan")] == [["uploads/a.txt"], [], ["uploads/a (2).txt"]]
 
 
 def test_an_upload_that_older_readers_read_is_read_again(quoth, monkeypatch):

@@ -12,11 +12,12 @@ from sqlalchemy import (
     MetaData,
     Table,
     text,
+    true,
 )
 
 from core.storage.catalog.columns import ID, TEXT, unique_in_collection
 
-VERSION = "8"
+VERSION = "9"
 
 metadata = MetaData()
 _PENDING = text("vector IS NULL")
@@ -66,6 +67,7 @@ documents = Table(
     Column("fields", JSON, nullable=False),
     Column("warnings", JSON, nullable=False),
     Column("characters", BigInteger, nullable=False),  # 0 for a file that has never been read
+    Column("withheld", Boolean, nullable=False, server_default=true()),
     *unique_in_collection("documents", "location"),
     sqlite_autoincrement=True,
 )
@@ -92,6 +94,17 @@ syncs = Table(
     Column("succeeded", Double),
     Column("error", TEXT, nullable=False),
     Column("meta", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Where each path or address led when it was last ingested. A link may come to lead elsewhere.
+targets = Table(
+    "targets",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("target", TEXT, nullable=False),
+    Column("root", TEXT, nullable=False),
     sqlite_autoincrement=True,
 )
 
