@@ -15,7 +15,6 @@ from ingestion.readers.credentials import LEFT_OUT, is_credential_file
 from ingestion.report import Note
 from ingestion.sources import moves
 from ingestion.sources.discover import LEADS_OUT, File, Listing, discover
-from ingestion.sources.inodes import are_different
 from ingestion.sources.locations import (
     ancestors,
     as_named,
@@ -27,11 +26,9 @@ from ingestion.sources.locations import (
     location_of,
     root_label,
 )
-from ingestion.sources.proof import Standing, digest_of, is_bare, standing
+from ingestion.sources.mounts import unproven_folders, was_deleted
+from ingestion.sources.proof import Standing, digest_of, standing
 from ingestion.sources.source import Candidate, Content, Meta, Plan, Stored, read_file
-
-_EMPTY = "It holds no document any more, so nothing was removed. If that is meant, use `quoth remove`."
-_UNMOUNTED = "Its drive seems to be unmounted, so nothing was removed. Mount it, or use `quoth remove`."
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Folders:
 @dataclass
 class _FolderPlan(Plan):
     errors: dict[str, list[Note]] = field(default_factory=dict)  # by root
-    kept: set[int] = field(default_factory=set)  # the documents that a walk did not list, and did not prove gone
+    standings: dict[int, Standing] = field(default_factory=dict)  # by id, of the documents that a walk did not list
 
 
 @dataclass(frozen=True)
@@ -66,43 +63,49 @@ class _Planner:
     def plan(self, targets: dict[str, Path], earlier: dict[str, str], meta: Meta) -> _FolderPlan:
         """`targets` has the root that each path leads to now, and `earlier` those that paths led to before."""
         roots, led_to = sorted(set(targets.values())), {name: as_text(root) for name, root in targets.items()}
-        plan = self._compare(roots)
-        still_named = set((earlier | led_to).values())
-        repointed = {earlier[name]: root for name, root in led_to.items() if earlier.get(name, root) not in still_named}
+        plan, named = self._compare(roots), set((earlier | led_to).values())
+        repointed = {earlier[name]: root for name, root in led_to.items() if earlier.get(name, root) not in named}
         renamed = moves.renamed_folders(self.folders, plan.folders)
-        is_away = cache(
-            lambda root: is_absent(root) or (root not in still_named and bool(moves.moved_to(root, repointed)))
-        )
-        elsewhere = {
-            at: document
-            for at, document in self.stored.items()
-            if at not in plan.gone
-            and at not in plan.candidates
-            and (is_away(document.root) or moves.moved_to(at, renamed))
+        away = {
+            root
+            for root in {document.root for document in self.stored.values()}
+            if is_absent(root) or (root not in named and moves.moved_to(root, repointed))
         }
-        folder_moves, file_moves = self._moves(plan, [*plan.gone.values(), *elsewhere.values()], renamed | repointed)
+        unseen = ((at, each) for at, each in self.stored.items() if at not in plan.gone and at not in plan.candidates)
+        elsewhere = {at: each for at, each in unseen if each.root in away or moves.moved_to(at, renamed)}
+        proven = renamed | repointed
+        folder_moves, file_moves = self._moves(plan, [*plan.gone.values(), *elsewhere.values()], proven)
         found = {old.location for old in file_moves.values()}
         if left := {at: old for at, old in elsewhere.items() if at in found or moves.moved_to(at, folder_moves)}:
-            # Once more without them, so that the new place can have the name of the old one.
-            moved = [_taken_along(old, folder_moves) for at, old in left.items() if at not in found]
-            plan = replace(
-                self, stored={at: self.stored[at] for at in self.stored.keys() - left}, moved=moved
-            )._compare(roots)
-            plan.missing = {at: each for at, each in plan.missing.items() if at in self.stored}
-            for at, old in left.items():
-                (plan.missing if old.id in plan.kept else plan.gone)[at] = old
+            # A copy says nothing of the files that it lacks, if the original may only be unplugged.
+            unplugged = {at for at in folder_moves.keys() - proven.keys() if not was_deleted(self.folders[at])}
+            plan = self._compare_moved(roots, left, found, folder_moves, unplugged)
         if not self.settings.catalog.url:  # or they may be on the disk of another host
             plan.missing |= elsewhere
         plan.missing = {location: kept for location, kept in plan.missing.items() if location not in plan.gone}
-        waiting = {old.root for old in left.values() if old.id in plan.kept}
+        waiting = {old.root for at, old in left.items() if at not in plan.gone}
         plan.targets = {name: root for name, root in led_to.items() if earlier.get(name) not in waiting}
-        plan.gone_folders |= {
-            at
-            for at in self.folders.keys() - plan.folders.keys()
-            if moves.moved_to(at, folder_moves) and not lies_in(at, waiting)
-        }
         former = {new: at for at in self.folders if (new := moves.moved_to(at, folder_moves))}
+        plan.gone_folders |= {at for at in former.values() if at not in plan.folders and not lies_in(at, waiting)}
         self._give_fields(plan, meta, former, file_moves)
+        return plan
+
+    def _compare_moved(
+        self,
+        roots: list[Path],
+        left: dict[str, Document],
+        found: set[str],
+        folder_moves: dict[str, str],
+        unplugged: set[str],
+    ) -> _FolderPlan:
+        """Once more, with those that have left at their new places, which can then have the names of the old ones."""
+        staying = {at: each for at, each in self.stored.items() if at not in left}
+        moved = {at: _taken_along(old, folder_moves) for at, old in left.items() if at not in found}
+        plan = replace(self, stored=staying, moved=list(moved.values()))._compare(roots)
+        for at, old in left.items():
+            is_replaced, verdict = at in found or moved[at].location in plan.candidates, plan.standings.get(old.id)
+            is_gone = verdict is Standing.LEFT_OUT or (verdict is Standing.ABSENT and not lies_in(at, unplugged))
+            (plan.gone if is_replaced or is_gone else plan.missing)[at] = old
         return plan
 
     def _compare(self, roots: list[Path]) -> _FolderPlan:
@@ -125,18 +128,17 @@ class _Planner:
         skipped = {as_text(path) for path, _ in listing.skipped if path != root or root_text in self.stored}
         inside = [each for each in (*self.stored.values(), *self.moved) if is_within(each.location, root_text)]
         held = [each for each in inside if not lies_in(each.location, skipped)]
-        listing.unreachable += self._unproven(listing, held, listed)
+        listing.unreachable += unproven_folders(listing, self.folders, held, listed)
         if root.is_dir() and not (listed or inside or listing.unreachable or listing.skipped):
             listing.skipped.append((root, "an empty folder"))
         plan.failed += [Note(source(path), reason) for path, reason in listing.unreachable]
         plan.errors[root_text] = [Note(as_text(path), reason) for path, reason in listing.unreachable]
         plan.skipped += [Note(source(path), reason) for path, reason in listing.skipped]
         unreachable = {as_text(path) for path, _ in listing.unreachable}
-        plan.candidates = {at: each for at, each in listed.items() if not lies_in(at, unreachable)} | plan.candidates
+        for at in (at for at in listed if not lies_in(at, unreachable)):
+            plan.candidates.setdefault(at, listed[at])
         for document in (each for each in inside if each.location not in plan.candidates):
-            found = standing(document, root_text, skipped, unreachable)
-            if found in (Standing.APART, Standing.OUT_OF_REACH):
-                plan.kept.add(document.id)
+            plan.standings[document.id] = found = standing(document, root_text, skipped, unreachable)
             if found is not Standing.APART and self.stored.get(document.location) is document:
                 (plan.missing if found is Standing.OUT_OF_REACH else plan.gone)[document.location] = document
         plan.folders |= {at: folder for at, folder in listing.folders.items() if not lies_in(at, unreachable)}
@@ -166,27 +168,6 @@ class _Planner:
     def _holds_credentials(self, file: File, old: Document | None) -> bool:
         was_checked = old and old.root != old.location and is_current(old, self.settings.ingest)
         return not (was_checked and old and file.stamp and file.stamp == old.stamp) and is_credential_file(file.path)
-
-    def _unproven(self, listing: Listing, held: list[Document], listed: dict[str, Candidate]) -> list[tuple[Path, str]]:
-        """Deleting files leaves their folder. Unmounting takes it away, or leaves another, bare one in its place."""
-        found, unproven = {as_text(path) for path, _ in listing.unreachable}, []
-        by_folder = moves.by_folder(held)
-        for location, documents in sorted(by_folder.items()):
-            if not is_within(location, listing.root) or lies_in(location, found):
-                continue
-            before, now = self.folders.get(location), listing.folders.get(location)
-            has_lost_mount = before and before.is_mount and not (now and now.is_mount)
-            is_swapped = before and now and are_different(before.inode, now.inode)
-            if (has_lost_mount and 2 * sum(each.location in listed for each in documents) <= len(documents)) or (
-                is_swapped and is_bare([each for at, each in listed.items() if is_within(at, location)], documents)
-            ):
-                found.add(location)
-                unproven.append(
-                    (Path(location), _UNMOUNTED if has_lost_mount or location != listing.root or listed else _EMPTY)
-                )
-        if listing.root in by_folder and not listed and not found:
-            unproven.append((Path(listing.root), _EMPTY))
-        return unproven
 
     def _moves(
         self, plan: Plan, absent: list[Document], proven: dict[str, str]

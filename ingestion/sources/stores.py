@@ -172,7 +172,9 @@ class _Walk:
         """Deleting a file changes its folder's time. Unmounting leaves a folder with an earlier one."""
         plan = self._plan
         before, failures = len(plan.candidates), len(plan.failed)
-        self._folder(entry["name"], at, rules)
+        # s3fs denies that an empty folder exists, though a server that keeps real folders has just listed it.
+        with suppress(FileNotFoundError) if "s3" in self._files.protocol else nullcontext():
+            self._folder(entry["name"], at, rules)
         if at not in self._holding or len(plan.candidates) > before or len(plan.failed) > failures:
             return
         last, held = (

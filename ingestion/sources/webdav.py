@@ -1,6 +1,5 @@
 """webdav4's driver, mended for servers such as Apache and for names with any character."""
 
-import re
 from collections.abc import Generator
 from http import HTTPStatus
 from typing import Any
@@ -28,9 +27,9 @@ def open_webdav(address: str, options: dict[str, Any], settings: IngestSettings)
         user, password = map(unquote, login_of(address))
         options = options | {"base_url": f"{scheme}://{host}"} | ({"auth": (user, password)} if user else {})
     own = {name: options.pop(name) for name in ("retry", "chunk_size") if name in options}
-    login = _Login(*options.pop("auth")) if "auth" in options else None
+    login = _Login(*given) if (given := options.pop("auth", None)) else None
     http = _PacedClient(**{"mounts": direct_mounts(options["base_url"])} | options, auth=login)
-    files = _Files(options["base_url"], client=_Client(options["base_url"], http_client=http, **own))
+    files = _Files(base_url=options["base_url"], client=_Client(options["base_url"], http_client=http, **own))
     files.settings = settings
     return files, "/" + unquote(path).strip("/")
 
@@ -82,7 +81,7 @@ class _Files(WebdavFileSystem):
         try:
             reply = self.client.propfind(path, headers={"Depth": "0"})
         except HTTPError as error:
-            if error.response.is_redirect and re.search(r"/(?:\?|$)", error.response.headers.get("location", "")):
+            if error.response.is_redirect and error.response.headers.get("location", "").endswith("/"):
                 return {"name": path, "type": "directory"}
             if (
                 error.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR

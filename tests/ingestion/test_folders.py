@@ -44,6 +44,21 @@ def test_a_renamed_folder_is_known_though_nothing_in_it_is_the_same(quoth, docs,
     assert [(each.source, each.meta) for each, _ in quoth.documents()] == [("new/b.txt", {"team": ["red"]})]
 
 
+def test_a_partial_copy_of_an_unplugged_drive_removes_none_of_what_it_lacks(quoth, tmp_path):
+    files = {f"{name}.txt": name for name in "abc"}
+    quoth.ingest(write(tmp_path / "drive/docs", files | {"d.txt": "Delta."}))
+    (tmp_path / "drive").rename(tmp_path / "away")
+    quoth.ingest(write(tmp_path / "copy", files))
+    assert (len(texts(quoth)), stale(quoth)) == (4, ["docs/d.txt"])
+
+
+def test_a_tree_that_is_made_anew_may_have_lost_a_folders_files(quoth, docs):
+    quoth.ingest(write(docs, {"a.txt": "Alpha.", "sub/b.txt": "Bravo."}))
+    shutil.rmtree(docs)
+    report = quoth.ingest(write(docs, {"a.txt": "Alpha.", "sub/.keep": ""}))
+    assert (report.removed, report.failed) == (1, [])
+
+
 def test_a_new_folder_with_an_old_inode_inherits_nothing(quoth, docs, tmp_path, monkeypatch):
     monkeypatch.setattr(discover, "inode_of", lambda path: "7" + inodes.inode_of(path).lstrip("0123456789"))
     quoth.ingest(write(docs, {"notes.txt": "Alpha."}), meta={"client": "one"})

@@ -71,7 +71,7 @@ def hand_over(folder):
 
 
 @pytest.mark.skipif(not MODULES.is_dir(), reason="Debian's Apache is not installed")
-def test_apache_serves_a_folder_below_an_ignore_file_to_each_user_apart(quoth, public):
+def test_apache_serves_a_folder_below_an_ignore_file_to_each_user_apart(quoth, public, monkeypatch):
     port, odd = free_port(), "C# (50%) /Café?.txt"
     modules = "mpm_event authn_core authn_file authz_core authz_user auth_digest dav dav_fs dir mime rewrite".split()  # noqa: SIM905
     configuration = f"""
@@ -105,6 +105,9 @@ def test_apache_serves_a_folder_below_an_ignore_file_to_each_user_apart(quoth, p
         os.utime((docs / odd).parent, (1, 1))
         assert "unmounted" in quoth.ingest(ann).failed[0].reason
         assert "401" in quoth.ingest(ann.replace(PASSWORD, "wrong")).failed[0].reason
+        server = {"base_url": f"http://127.0.0.1:{port}/dav", "auth": ["ann", PASSWORD]}
+        monkeypatch.setitem(fsspec.config.conf, "webdav", server)
+        assert counts(quoth.collection("configured").ingest("webdav://docs")) == (1, 0, 0, 0)
     assert (len(quoth.remove(bob)), list(texts(quoth))) == (2, [f"{shown}/{odd}", f"{shown}/a.txt"])
 
 

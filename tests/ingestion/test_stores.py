@@ -65,7 +65,7 @@ def fetched(monkeypatch):
 def test_a_store_syncs_like_a_folder(quoth, server, fetched):
     odd = "sub/Café #1 (50%) @ home.md"
     left_out = {".hidden.txt": "x", "a.mp3": "x", "drafts/c.txt": "x", "secrets.yaml": "password: quixotrope"}
-    server.write({"a.txt": "Alpha.", "b.txt": "Bravo.", odd: "Charlie.", ".quothignore": "drafts/", **left_out})
+    server.write({"a.txt": "Alpha.", "old/b.txt": "Bravo.", odd: "Charlie.", ".quothignore": "drafts/", **left_out})
     with server.running():
         report = quoth.ingest(server.address(), meta={"team": "red"})
         assert (counts(report), report.failed, len(report.skipped)) == ((3, 0, 0, 0), [], 5)
@@ -73,7 +73,7 @@ def test_a_store_syncs_like_a_folder(quoth, server, fetched):
 
         fetched.clear()
         server.write({"a.txt": "Apple.", "new.txt": "Delta."}, age=50)
-        for name in ("b.txt", "secrets.yaml"):
+        for name in ("old/b.txt", "secrets.yaml"):
             (server.folder / name).unlink()
         assert counts(quoth.ingest(server.address() + "/")) == (1, 1, 1, 1)
     assert sorted(fetched) == ["a.txt", "new.txt"]

@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, create_engine, event, text
 
 from core.errors import QuothError
 from core.storage.catalog.backend import WRITE_PATIENCE_SECONDS
+from core.system import has_space
 
 FILE_NAME = "catalog.db"
 
@@ -59,6 +60,8 @@ class SQLite:
         draft.replace(file)
 
     def remedy(self, error: BaseException) -> str:
+        if passing_remedy(error) and not has_space(self._home):
+            return _REMEDIES[sqlite3.SQLITE_FULL]
         return passing_remedy(error) or "Check its disk, or bring back a backup with `quoth restore`."
 
     @contextmanager
