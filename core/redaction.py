@@ -23,7 +23,7 @@ _KEY = re.compile(r"(?:key|ticket)$", re.IGNORECASE)
 _PROOF = re.compile(r"(?:hash|mac|code|nonce|\bsid|app_?id)$|^.{0,2}$", re.IGNORECASE)
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[-_.])?[A-Za-z\d+/=]{16,}(?:[-_.].*)?")
 _HEXADECIMAL = re.compile(r"[\da-f-]+", re.IGNORECASE)
-_LABEL = re.compile(r"(?=.{0,15}$)(?:(?:[^\W\d_]+|\d+|[^\W_]{1,5})(?:[-_. :/]|$))*")  # such as HR-12
+_LABEL = re.compile(r"(?=.{1,15}$)(?=.*\d|[^a-z]*$)(?:(?:[^\W\d_]+|\d+|[^\W_]{1,5})(?:[-_. :/]|$))*")  # such as HR-12
 _SERVES_MANY = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|[sx]?html?)$", re.IGNORECASE)
 _AZURE_CONTAINER = re.compile(r"(?:az|abfss?)://[^/:@]+@", re.IGNORECASE)  # stands where a user would
 _AUTHORITY = r"(?:[^{0}]*@)?(?:\[[^\]]*\]|[^:@{0}]*)(?::\d*)?(?![^{0}])"  # up to one of these characters
@@ -51,6 +51,12 @@ def address_identity(address: str) -> str:
     if not doubtful or (names_a_file and not any(_KEY.fullmatch(each) for each, _ in doubtful)):
         return public
     return _with_digest(public, (value for _, value in doubtful))
+
+
+def address_source(address: str) -> str:
+    """The name that people see. Two pages that differ only in a hidden key must not have the same."""
+    public, *_, doubtful = _split(address)
+    return address_identity(address) if any(_KEY.fullmatch(name) for name, _ in doubtful) else public
 
 
 def former_identity(address: str) -> str:
@@ -97,7 +103,7 @@ def _split(address: str, *, hides_names: bool = False) -> _Parts:
             credentials.append(value)
         elif _BESIDE_A_SIGNATURE.match(name):
             continue
-        elif (has_value or is_web) and _may_be_secret(name, unquote(value), hides_names):
+        elif (has_value or is_web) and _may_be_secret(name, unquote(value), hides_names or not is_web):
             doubtful.append((name, value))
         else:
             kept.append(parameter)

@@ -110,7 +110,9 @@ class IngestSettings(Section):
     max_megabytes: int = Field(500, ge=1, description="Larger files are refused.")
     max_unpacked_megabytes: int = Field(2000, ge=1, description="Files that unpack to more are refused.")
     max_pages: int = Field(50_000, ge=1, description="Files with more pages are refused.")
-    max_site_pages: int = Field(10_000, ge=1, description="A sitemap that lists more pages is refused.")
+    max_site_pages: int = Field(
+        10_000, ge=1, description="A sitemap that lists more pages is refused; links are followed no further."
+    )
     timeout: float = Field(300, gt=0, description="Seconds that a parser may go without progress.")
     poll_seconds: float = Field(600, ge=1, description="Time between two syncs of a store or a site that is watched.")
 

@@ -38,7 +38,7 @@ class _Read:
     candidate: Candidate
     document: Document
     parsed: Parsed | None = None  # nothing is parsed where the bytes are those that were stored
-    rewritten: tuple[Words, Words] | None = None  # its words before and now, if it may be a stand-in and is no edit
+    rewritten: tuple[Words, Words] | None = None  # its words before and now, if it may be a stand-in
 
 
 @dataclass
@@ -121,9 +121,9 @@ class Reading:
                 raise UnreachableError(content.doubt or _BLANK) from None
             raise
         before, now = words_of(self.collection().documents.blocks(old.id) if old else []), words_of(parsed.blocks)
-        if old and old.characters and (old.sha256 == content.digest or is_edit(before, now)):
+        if old and old.characters and (old.sha256 == content.digest or before == now):
             return _Read(candidate, document, parsed)
-        if content.doubt:
+        if content.doubt and not (before and is_edit(before, now)):
             raise UnreachableError(content.doubt)
         return _Read(candidate, document, parsed, (before, now))
 

@@ -45,7 +45,7 @@ class LinkedPages(SitePages):
         """Links are no listing, so a stored page is asked for even if none leads to it any more."""
         for old in (each for each in held if each.characters):
             self._owners.setdefault(old.sha256, old.location)
-            if old.source == old.location and (self.root in self._starts or self._covers(httpx2.URL(old.source))):
+            if "#" not in old.location and (self.root in self._starts or self._covers(httpx2.URL(old.source))):
                 self._follow(plan, old.source)
         plan.sequels.append(self._next_round)
 

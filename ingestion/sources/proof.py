@@ -84,7 +84,9 @@ def stand_ins(rewritten: Sequence[tuple[Words, Words]]) -> set[int]:
     ):  # comparing all takes too long
         for one, other in pairwise(sorted(range(len(rewritten)), key=order)):
             (was, now), (other_was, other_now) = rewritten[one], rewritten[other]
-            if are_alike(now, other_now) and not (was and was == other_was):
+            # A site's frame makes its pages alike, and a notice within it look like an edit.
+            are_new = not (is_edit(was, now) or is_edit(other_was, other_now))
+            if (now == other_now or (are_new and are_alike(now, other_now))) and not (was and was == other_was):
                 found |= {one, other}
     notices = {rewritten[at][1] for at in found}
     return {at for at, (_, now) in enumerate(rewritten) if now in notices}

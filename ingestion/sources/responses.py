@@ -25,6 +25,7 @@ PAGE_TYPES = ("html", "htm", "xhtml")
 
 _VAGUE_TYPES = ("", "application/octet-stream", "text/plain")  # servers say these of any file
 _TEXT_TYPES = (*PAGE_TYPES, "txt", "text", "log", "md", "markdown", "rst", "csv", "tsv", "xml", "json")
+_NOTICE_TYPES = (*PAGE_TYPES, "txt", "json", "xml")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PERMANENT = (httpx2.codes.MOVED_PERMANENTLY, httpx2.codes.PERMANENT_REDIRECT)
 _SIGN_IN = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?:\.\w+)?/?$", re.IGNORECASE)
@@ -89,7 +90,7 @@ def content_of(response: httpx2.Response, body: bytes, old: Document | None, las
         body = _as_declared(body, response.charset_encoding)
     learnt = {"file_type": file_type(name), "stamp": visit.stamp}
     is_lent = _is_detour(response) and not is_permanent(response)
-    doubt = _doubt(response, file_type(name), body, old) if file_type(name) in (*PAGE_TYPES, "txt") else ""
+    doubt = _doubt(response, file_type(name), body, old) if file_type(name) in _NOTICE_TYPES else ""
     return Content(name, body, learnt, doubt=doubt, may_be_stand_in=bool(old) or is_lent)
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 import httpx2
 
 from core.errors import GoneError, LeftOutError, UnreachableError, UnreadableError
-from core.redaction import address_identity, public_address
+from core.redaction import address_identity, address_source, public_address
 from core.settings import IngestSettings
 from core.storage.documents import Document
 from ingestion.digests import is_current
@@ -56,7 +56,7 @@ class SitePages:
         old = self._stored.documents.get(at := address_identity(address))
         meta, visit = self._stored.inherited(at, self.root, self._meta), self._last_visit(old)
         modified = min(lastmod.moment or math.inf, time.time())
-        document = Document(at, root, public_address(address), modified=modified, meta=meta)
+        document = Document(at, root, address_source(address), modified=modified, meta=meta)
         if old and lastmod.text and lastmod.text == visit.lastmod and lastmod.latest < visit.moment and visit.is_recent:
             document = replace(document, stamp=old.stamp, modified=old.modified)
             self._spared = address, old

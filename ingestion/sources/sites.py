@@ -50,7 +50,7 @@ class Site:
         if plan.candidates and isinstance(pages, LinkedPages):
             pages.begin(plan, held.values())
         for at, old in held.items():
-            is_whole = old.source == at  # or a part of its address was not stored
+            is_whole = "#" not in at  # or a part of its address was not stored
             if at in plan.candidates or at in plan.gone or (self.follows_links and old.characters and not is_whole):
                 continue
             if plan.failed:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from core.errors import LeftOutError
-from core.redaction import address_identity, former_identity, public_address
+from core.redaction import address_identity, address_source, former_identity
 from core.settings import IngestSettings, Settings
 from core.storage.documents import Document
 from ingestion.sources.responses import content_of, name_of
@@ -31,7 +31,7 @@ class WebAddress:
             return Site(self.address, self.meta, is_known_sitemap, self.follows_links).plan(stored, settings)
         old, earlier = stored.documents.get(at), stored.documents.get(former) if former != at else None
         meta = stored.inherited(former if earlier and not old else at, at, self.meta)
-        document = Document(at, at, public_address(self.address), modified=time.time(), meta=meta)
+        document = Document(at, at, address_source(self.address), modified=time.time(), meta=meta)
         sitemaps: list[str] = []
         fetch = partial(self._fetch, old, sitemaps, settings.ingest)
         plan = Plan({at: Candidate(document, old, fetch, supersedes=earlier)})

@@ -70,6 +70,17 @@ def test_a_notice_with_a_number_of_its_own_on_each_page_replaces_none(quoth, web
     assert "2 documents failed" in sync_errors(quoth)[0]
 
 
+def test_a_notice_inside_the_sites_frame_is_told_from_an_edit_of_every_page(quoth, web):
+    def framed(*said):
+        return {
+            f"/{n}": f"<p>Acme makes pumps, valves and fans in Leeds.</p><p>{text}</p>" for n, text in enumerate(said)
+        }
+
+    quoth.ingest(listing(web, framed("Alpha.", "Bravo.")))
+    assert len(quoth.ingest(listing(web, framed("Back soon.", "Back soon."))).failed) == 2
+    assert quoth.ingest(listing(web, framed("Apple.", "Berry."))).updated == 2
+
+
 def test_the_pages_of_an_emptied_part_of_an_index_speak_for_themselves(quoth, web):
     web.pages = {
         "/a": "Alpha.",
@@ -90,6 +101,9 @@ def test_parameters_that_name_a_page_keep_it_apart_and_are_cited(quoth, web):
     quoth.ingest(*(web.url + name for name in names))
     assert said(quoth, web) == web.pages
     assert quoth.remove(web.url + names[0]) == [web.url + names[0]]
+    web.pages = {"/v.html?key=sesame": "One.", "/v.html?key=hush": "Two."}
+    (other := quoth.collection("other")).ingest(*(web.url + name for name in web.pages))
+    assert (len(texts(other)), "hush" in str(texts(other))) == (2, False)
 
 
 def test_a_page_that_was_stored_without_its_id_leaves_no_copy(quoth, web):
