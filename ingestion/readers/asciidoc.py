@@ -12,6 +12,7 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.html_tree import parse_html
 from ingestion.readers.html_walker import leading_heading, walk
+from ingestion.readers.marks import linked
 
 _MASKED = "+~^_*/:[{"
 _MASK = str.maketrans({sign: chr(0xF8E0 + at) for at, sign in enumerate(_MASKED)})
@@ -28,10 +29,10 @@ _SIGN = re.compile(
     r"|(?<=\w)~\w+~|\{\w+\}|^:\w+:|(?P<sign>[+~^_*])",
     re.M,
 )
+_LINK = re.compile(r"(?:link:|(?=https?://|mailto:))([^\s\[]+)\[([^\]]+)\]")
 _RESPELLINGS = {
     r"\[\.?line-through\](#+|\*+)(.+?)\1": rf"{_STRUCK_START}\2{_STRUCK_END}",
     r"footnote:\w*\[([^\]]+)\]": r" (\1)",
-    r"(?:https?://|link:|mailto:)[^\s\[]+\[([^\]]+)\]": r"\1",
     r"^(CAUTION|IMPORTANT|NOTE|TIP|WARNING):": rf"\1{':'.translate(_MASK)}",
     r"^\[(CAUTION|IMPORTANT|NOTE|TIP|WARNING)\]$": rf"\1{':'.translate(_MASK)}\n",
     r"^(?:include|ifn?def|ifeval|endif)::.*\]$|^--$": "",
@@ -55,6 +56,7 @@ def read(data: bytes, context: Context) -> Parsed:
 
 def _prose(text: str) -> str:
     text = _LITERAL.sub(lambda found: f"`{(found[1] or found[2]).translate(_MASK)}`", text)
+    text = _LINK.sub(lambda link: link[2] + linked(link[2], link[1]).removeprefix(link[2]).translate(_MASK), text)
     for pattern, respelled in _RESPELLINGS.items():
         text = re.sub(pattern, respelled, text, flags=re.M)
     return _TABLE.sub(_a_row_a_line, _SIGN.sub(lambda found: found[0].translate(_MASK if found["sign"] else {}), text))

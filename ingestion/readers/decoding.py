@@ -1,16 +1,20 @@
 """Bytes to text, for every format that is text underneath."""
 
 import codecs
+import re
 
 import chardet
 
 from core.errors import UnreadableError
 from ingestion.readers.context import Context
+from ingestion.readers.marks import TERMINAL_CODE
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "utf-32-be", "utf-32-le")
 # chardet's confidence grows with the evidence of a language. A table with a few symbols gives next to none.
 _EVIDENCE, _EVIDENCE_IN_FEW_BYTES, _SURE = 0.025, 0.5, 0.2
 _FEW_BYTES = 4  # different ones, beyond ASCII
+_TERMINAL_CODES = re.compile(TERMINAL_CODE.encode())  # a log full of these would pass for binary data
+_OVERSTRIKE = re.compile(rb"[ -~]\x08")  # how manual pages and progress bars write over a character
 _ASCII = bytes(range(128))
 
 
@@ -27,6 +31,8 @@ codecs.register_error("western", _as_western)
 def decode(data: bytes, context: Context | None = None) -> str:
     """The file's text without a byte order mark, its lines ended by "\\n". Doubt is noted in the context."""
     context = context or Context()
+    if b"\0" not in data and b"\x1b$" not in data:  # in UTF-16 and ISO 2022 these bytes are parts of text
+        data = _OVERSTRIKE.sub(b"", _TERMINAL_CODES.sub(b"", data))
     # All of it is examined: the first accent of a long log may come on its last line.
     guesses = chardet.detect_all(
         data,

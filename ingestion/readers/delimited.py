@@ -10,7 +10,8 @@ from typing import NamedTuple
 from core.documents import Parsed
 from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
-from ingestion.readers.grid import ROWS_PER_STEP, Grid, grid_blocks
+from ingestion.readers.grid import Grid, grid_blocks
+from ingestion.readers.grid_regions import ROWS_PER_STEP
 from ingestion.readers.listing import some_of
 
 _SEPARATORS = "\t;|,"  # a tie goes to the one that is rarest inside a cell

@@ -1,9 +1,12 @@
 """Writes out in a Word document's XML what mammoth would lose: numbers, headings, equations and strikes."""
 
+import re
+
 from lxml import etree
 
 from ingestion.readers.docx_styles import Styles, attribute, value
 from ingestion.readers.html_tree import Element
+from ingestion.readers.marks import is_too_small, linked
 
 STYLE_MAP = "\n".join(
     [
@@ -24,6 +27,11 @@ def prepare(root: Element, styles: Styles) -> None:
     for alternatives in list(root.iter("{*}AlternateContent")):
         _keep_one_version(alternatives, word)
     etree.strip_elements(root, f"{word}rt")  # pronunciation, printed above a word
+    for field in root.iter(f"{word}fldSimple"):  # mammoth knows a link as a field only in the long form
+        if address := re.match(r'\s*HYPERLINK "([^"]+)"', attribute(field, "instr") or ""):
+            text = etree.SubElement(etree.SubElement(field, f"{word}r"), f"{word}t")
+            words = "".join(each.text or "" for each in field.iter(f"{word}t"))
+            text.text = linked(words, address[1]).removeprefix(words)
     etree.strip_tags(root, *(word + name for name in _UNKNOWN_WRAPPERS))
     for element in list(root.iter(f"{word}cr", f"{word}ptab")):
         element.tag = f"{word}br" if element.tag == f"{word}cr" else f"{word}tab"
@@ -34,8 +42,14 @@ def prepare(root: Element, styles: Styles) -> None:
         etree.SubElement(equation, f"{word}t").text = text
     for run in list(root.iter(f"{word}r")):
         hiding = run.find(f"{word}rPr/{word}vanish")
-        if hiding is not None and attribute(hiding, "val") not in ("0", "false"):
+        is_hidden = hiding is not None and attribute(hiding, "val") not in ("0", "false")
+        size = value(run, "rPr/sz") or ""
+        if is_hidden or (size.isdecimal() and is_too_small(int(size) / 2)):
             etree.strip_elements(run, f"{word}t")
+        if (choice := run.find(f"{word}fldChar/{word}ffData/{word}ddList")) is not None:
+            entries = [attribute(entry, "val") or "" for entry in choice.iterfind(f"{word}listEntry")]
+            chosen = int(value(choice, "result") or value(choice, "default") or 0)
+            etree.SubElement(run, f"{word}t").text = "".join(entries[chosen : chosen + 1])
         if styles.is_struck(run):  # mammoth knows neither the double line nor what a style sets
             etree.strip_elements(run, f"{word}strike")
             if (properties := run.find(f"{word}rPr")) is None:

@@ -3,26 +3,20 @@
 import email
 import email.policy
 import mimetypes
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from email.message import EmailMessage
 from email.utils import getaddresses, parsedate_to_datetime
 from functools import partial
 
-from core.documents import Block, Kind, Parsed, Place
+from core.documents import Block, Kind, Parsed
 from core.errors import UnreadableError
 from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
-from ingestion.readers.html_furniture import hidden_elements
-from ingestion.readers.html_tree import parse_html
-from ingestion.readers.html_walker import walk
+from ingestion.readers.mail_quotes import html_blocks, plain_blocks, with_history_marked
 from ingestion.readers.parts import join_parts, read_part
-from ingestion.readers.text import read as read_text
 
 _HEADERS = ("Subject", "From", "To", "Cc", "Date")
-_QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
 
 
 def read(data: bytes, context: Context) -> Parsed:
@@ -34,7 +28,9 @@ def read(data: bytes, context: Context) -> Parsed:
 
 def read_message(message: EmailMessage, context: Context) -> Parsed:
     def read_one(part: EmailMessage, name: str) -> Parsed:
-        return _attachment(part, name, context) if name else Parsed(_body(part, context))
+        if name:
+            return _attachment(part, name, context)
+        return Parsed(with_history_marked(_body(part, context), headers.get("Subject", "")))
 
     headers = {name: text for name in _HEADERS if (text := _header(message, name))}
     blocks = [Block(Kind.PARAGRAPH, "\n".join(f"{name}: {text}" for name, text in headers.items()))] if headers else []
@@ -116,13 +112,9 @@ def _body(part: EmailMessage, context: Context) -> list[Block]:
         return []
     text = (_declared_text(part) or decode(_content(part), context)).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
-        root = parse_html(text)
-        return walk(root, hidden_elements(root))
-    text = _QUOTE_MARKS.sub(lambda marks: marks[0] if text[marks.end() : marks.end() + 1].isdigit() else "", text)
-    if str(part.get_param("format")).lower() == "flowed":
-        text = re.sub(r"(?<!^--) \n(?=.)", "" if part.get_param("delsp") == "yes" else " ", text, flags=re.MULTILINE)
-    # Lines of the decoded body are not lines of the file.
-    return [replace(block, place=Place()) for block in read_text(text.encode("utf-8-sig"), context).blocks]
+        return list(html_blocks(text))
+    is_flowed = str(part.get_param("format")).lower() == "flowed"
+    return list(plain_blocks(text, context, ("" if part.get_param("delsp") == "yes" else " ") if is_flowed else None))
 
 
 def _name(part: EmailMessage) -> str:

@@ -10,6 +10,7 @@ from core.documents import Kind, Parsed
 from core.errors import EmptiedError, QuothError, UnreadableError, first_line
 from ingestion.readers.context import Context, Reader
 from ingestion.readers.credentials import holds_credentials, without_private_keys
+from ingestion.readers.marks import TERMINAL_CODE
 from ingestion.readers.withheld import holds_more
 
 # Each module of this package named here has a `read` function. It is imported when first needed.
@@ -23,6 +24,7 @@ EXTENSIONS_BY_MODULE = {
     ),
     "docx": (".docx",),
     "eml": (".eml",),
+    "emlx": (".emlx",),
     "epub": (".epub",),
     "html": (".htm", ".html", ".xhtml"),
     "delimited": (".csv", ".tsv"),
@@ -48,10 +50,11 @@ EXTENSIONS_BY_MODULE = {
 }
 _MODULES = {extension: module for module, group in EXTENSIONS_BY_MODULE.items() for extension in group}
 _PLAIN_MODULES = {"asciidoc", "code", "delimited", "html", "markdown", "org", "records", "rst", "tex", "text", "xml"}
+_PLAIN_MODULES |= {"mbox"}
 
 # Controls, soft hyphens, zero-width spaces, stray byte order marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff\ufffe\uffff]")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_TERMINAL_CODE = re.compile(TERMINAL_CODE)
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -96,7 +99,9 @@ def read(name: str, data: bytes, context: Context) -> Parsed:
 
 
 def _extension(name: str) -> str:
-    return PurePath(name).suffix.lower()
+    """Apple Mail exports a mailbox as a folder "Inbox.mbox", whose mail is in a file "mbox"."""
+    path = PurePath(name)
+    return ".mbox" if path.name == "mbox" else path.suffix.lower()
 
 
 def _normalized(parsed: Parsed) -> Parsed:
@@ -118,7 +123,7 @@ def _normalized(parsed: Parsed) -> Parsed:
 
 
 def _clean(text: str) -> str:
-    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text)))
+    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", _TERMINAL_CODE.sub("", text)))
     if text.isascii():
         return text
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)

@@ -2,16 +2,19 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from core.documents import Block, Kind, Place, Stored, join_cells
 from ingestion.readers.context import Context
-from ingestion.readers.grid_headers import LOOKAHEAD, Row, column_names, count_titles, header_rows, opens_table
+from ingestion.readers.grid_headers import LOOKAHEAD, Row, column_names, count_titles, header_rows, is_amount
+from ingestion.readers.grid_labels import fill_groups, spread_across
+from ingestion.readers.grid_regions import ROWS_PER_STEP, tables
 
-ROWS_PER_STEP = 5000  # between two calls of keep_alive
+_NUMBER = attrgetter("number")
+_SHORTEST_NOTE = 8  # words, where no empty row sets it off
 
 
 class Merge(NamedTuple):
@@ -21,6 +24,13 @@ class Merge(NamedTuple):
     left: int
     bottom: int
     right: int
+
+
+class Look(NamedTuple):
+    """What a cell's style says of its part in the table."""
+
+    is_bold: bool = False
+    indent: int = 0
 
 
 class _Part(NamedTuple):
@@ -35,23 +45,40 @@ class _Part(NamedTuple):
 class Grid:
     rows: list[Row] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
+    table_corners: list[tuple[int, int]] = field(default_factory=list)  # row and column, where the file tells them
     hidden_rows: list[int] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
 
     def hides(self, column: int) -> bool:
         return any(column in columns for columns in self.hidden_columns)
 
-    def add(self, number: int, cells: Iterable[tuple[int, str]], stored: dict[int, Stored] | None = None) -> None:
+    def add(
+        self,
+        number: int,
+        cells: Iterable[tuple[int, str]],
+        stored: dict[int, Stored] | None = None,
+        looks: dict[int, Look] | None = None,
+    ) -> None:
         """Adds a row from (column, text) pairs. Empty cells and rows take no room."""
         if filled := {column: text for column, written in cells if (text := written.strip())}:
-            self.rows.append(Row(number, filled, stored=stored or None))
+            self.rows.append(row := Row(number, filled, stored=stored or None))
+            if looks:
+                row.bold = {column for column, look in looks.items() if look.is_bold} or None
+                row.indents = {column: look.indent for column, look in looks.items() if look.indent} or None
+
+    def show_filtered(self, top: int, bottom: int) -> None:
+        """A filter is only a way of looking at a table."""
+        self.hidden_rows = [row for row in self.hidden_rows if not top <= row <= bottom]
 
 
 def grid_blocks(grid: Grid, context: Context, sheet: str | None = None) -> Iterator[Block]:
     rows = sorted(grid.rows, key=lambda row: row.number)
     _apply_merges(rows, grid.merges)
+    for number, column in grid.table_corners:
+        for row in rows[bisect_left(rows, number, key=_NUMBER) : bisect_right(rows, number, key=_NUMBER)]:
+            row.table_corners = {column, *(row.table_corners or ())}
     rows, numbers = _shown(rows, grid)
-    for table in _tables(rows, context):
+    for table in tables(rows, context):
         for count, (kind, text, first, last, stored) in enumerate(_table_parts(table), 1):
             place = Place(sheet=sheet, rows=(numbers.get(first, first), numbers.get(last, last)))
             yield Block(kind, text, place, stored=stored)
@@ -60,16 +87,18 @@ def grid_blocks(grid: Grid, context: Context, sheet: str | None = None) -> Itera
 
 
 def _apply_merges(rows: list[Row], merges: list[Merge]) -> None:
-    """A cell merged downwards is said in each of its rows, since any of them may be retrieved alone."""
-    numbers = [row.number for row in rows]
+    """A label that is merged downwards is said in each of its rows. An amount is not, or sums would count it twice."""
     for top, left, bottom, right in merges:
-        covered = rows[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+        covered = rows[bisect_left(rows, top, key=_NUMBER) : bisect_right(rows, bottom, key=_NUMBER)]
         if covered and covered[0].number == top and (text := covered[0].cells.get(left)):
-            for row in covered:
+            is_label = not is_amount(text) or left == min(covered[0].cells)
+            for row in covered if is_label else covered[:1]:
                 row.cells.setdefault(left, text)
                 row.merged_to = {**(row.merged_to or {}), left: right}
                 if left in (stored := covered[0].stored or {}):
                     row.stored = {left: stored[left], **(row.stored or {})}
+                if left in (covered[0].bold or ()):
+                    row.bold = {left, *(row.bold or ())}
 
 
 def _shown(rows: list[Row], grid: Grid) -> tuple[list[Row], dict[int, int]]:
@@ -82,23 +111,9 @@ def _shown(rows: list[Row], grid: Grid) -> tuple[list[Row], dict[int, int]]:
         above = bisect_left(hidden, row.number)
         cells = {column: text for column, text in row.cells.items() if not hides(column)}
         if cells and hidden[above : above + 1] != [row.number]:
-            shown.append(Row(row.number - above, cells, row.merged_to, row.stored))
+            shown.append(replace(row, number=row.number - above, cells=cells))
             numbers[row.number - above] = row.number
     return shown, numbers
-
-
-def _tables(rows: list[Row], context: Context) -> Iterator[list[Row]]:
-    """The rows of each table, with the titles above it. Only an empty row can end a table."""
-    start = 0
-    for index, (above, row) in enumerate(pairwise(rows), 1):
-        follows_gap = row.number > above.number + 1
-        if follows_gap and opens_table(rows[index : index + LOOKAHEAD], rows[start : min(index, start + LOOKAHEAD)]):
-            yield rows[start:index]
-            start = index
-        if index % ROWS_PER_STEP == 0:
-            context.keep_alive()
-    if rows:
-        yield rows[start:]
 
 
 def _table_parts(rows: list[Row]) -> Iterator[_Part]:
@@ -106,7 +121,7 @@ def _table_parts(rows: list[Row]) -> Iterator[_Part]:
     header = header_rows(rows[len(titles) : len(titles) + LOOKAHEAD])
     body = rows[len(titles) + len(header) :]
     end = _start_of_notes(body)
-    body, notes = body[:end], body[end:]
+    body, notes = [row for row in body[:end] if not any(map(row.repeats, header))], body[end:]
     columns = sorted({column for row in (*header, *body) for column in row.cells})
     position = {column: index for index, column in enumerate(columns)}
 
@@ -116,20 +131,21 @@ def _table_parts(rows: list[Row]) -> Iterator[_Part]:
         names = column_names(header, columns)
         width = position[max(names)] + 1
         yield _Part(Kind.COLUMNS, _line(names, position, width), header[0].number, header[-1].number)
+        spread_across(body, names)
+        fill_groups(body, columns)
     for row in body:
-        if not any(row.repeats(level) for level in header):
-            stored = tuple((position[at], value) for at, value in (row.stored or {}).items() if at in row.cells)
-            yield _Part(Kind.ROW, _line(row.cells, position, width), row.number, row.number, stored)
+        stored = tuple((position[at], value) for at, value in sorted((row.stored or {}).items()) if at in row.cells)
+        yield _Part(Kind.ROW, _line(row.cells, position, width), row.number, row.number, stored)
     yield from map(_paragraph, notes)
 
 
 def _start_of_notes(body: Sequence[Row]) -> int:
-    """Notes are lone phrases that an empty row sets off from the end of a table."""
+    """Notes are lone sentences at the end of a table, or phrases that an empty row sets off."""
     start = len(body)
     for index in range(len(body) - 1, 0, -1):
         if len(body[index].cells) > 1 or len(body[index].text.split()) < 3:
             break
-        if body[index].number > body[index - 1].number + 1:
+        if body[index].number > body[index - 1].number + 1 or len(body[index].text.split()) >= _SHORTEST_NOTE:
             start = index
     return start if any(len(row.cells) > 1 for row in body[:start]) else len(body)
 

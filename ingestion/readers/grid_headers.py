@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
@@ -19,6 +19,7 @@ _PERIOD = re.compile(r"(19|20)\d\d|\d{1,4}([-/.])\d\d?\2\d{1,4}([ T].*)?|(\d\d?[
 _FIGURE = re.compile(r"[-+−(\s]*([$€£¥₹]|[A-Z]{3} )?[-(\s]*[.,]?\d[\d\s.,:'’/-]*([eE][-+]?\d+)?[%$€£¥₹)\s-]*")
 _NO_VALUE = re.compile(r"[-–—?.]+|n/?a|n\.a\.|nan|null|none|tb[acd]|unknown|#.+[!?]|#n/a", re.IGNORECASE)
 _LABELLED = re.compile(r"([^\d:?]{1,30})(?:: |：)\s*[^?]+$")
+_NO_AMOUNT = re.compile(r"[%@:/]|\d-\d|^0\d|^\D*$")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 
 
@@ -28,10 +29,29 @@ class Row:
     cells: dict[int, str]  # by column; only those with text
     merged_to: dict[int, int] | None = None  # the last column of each merged cell
     stored: dict[int, Stored] | None = None  # by column
+    bold: set[int] | None = None  # columns
+    indents: dict[int, int] | None = None  # by column
+    table_corners: set[int] | None = None  # the columns in which the file says that a table's header starts
 
     @property
     def text(self) -> str:
         return join_cells(text for _, text in sorted(self.cells.items()))
+
+    @property
+    def is_bold(self) -> bool:
+        return self.bold is not None and self.bold >= self.cells.keys()
+
+    @property
+    def is_declared_header(self) -> bool:
+        return bool(self.table_corners)
+
+    @property
+    def has_only_names(self) -> bool:
+        return len(self.cells) > 1 and not any(map(is_value, self.cells.values()))
+
+    def only(self, is_kept: Callable[[int], bool]) -> "Row":
+        cells = {column: text for column, text in self.cells.items() if is_kept(column)}
+        return replace(self, cells=cells, table_corners=set(filter(is_kept, self.table_corners or ())))
 
     def repeats(self, other: "Row") -> bool:
         return len(self.cells) == len(other.cells) and all(
@@ -39,7 +59,7 @@ class Row:
         )
 
 
-class _Shape(Enum):
+class Shape(Enum):
     WORDS = auto()
     VALUE = auto()
     PERIOD = auto()  # a year or a date, which may be a value or a column's name
@@ -47,11 +67,16 @@ class _Shape(Enum):
 
 
 def is_value(text: str) -> bool:
-    return _shape(text) is _Shape.VALUE
+    return _shape(text) is Shape.VALUE
 
 
 def is_period(text: str) -> bool:
-    return _shape(text) is _Shape.PERIOD
+    return _shape(text) is Shape.PERIOD
+
+
+def is_amount(text: str) -> bool:
+    """Whether it is a figure that may be summed, unlike a year, a rate or a code."""
+    return is_value(text) and not _NO_AMOUNT.search(text)
 
 
 def are_labels(cells: Iterable[str]) -> bool:
@@ -68,6 +93,12 @@ def count_titles(rows: Sequence[Row]) -> int:
     if not cells_by_width:
         is_set_off = len(rows) > 2 and rows[0].number + 1 < rows[1].number == rows[2].number - 1
         return int(is_set_off and len(header_rows(rows[1:])) > 0 and " " in rows[0].text)
+    for index, (above, row, below) in enumerate(zip(rows, rows[1:], rows[2:], strict=False), 1):
+        # A form's labels stand above a header that is far wider, however few of its columns are filled in.
+        is_wider = len(row.cells) >= 2 * max(2, *(len(each.cells) for each in rows[:index]))
+        is_set_off = row.number > above.number + 1 and below.cells.keys() <= row.cells.keys()
+        if is_wider and is_set_off and is_plainly_header(rows[index:]) and not _has_table(rows[:index]):
+            return index
     width = cells_by_width.most_common(1)[0][0]
     return next(index for index in range(len(rows)) if not _is_title(rows[index:], width))
 
@@ -78,6 +109,18 @@ def header_rows(rows: Sequence[Row]) -> Sequence[Row]:
     while levels < min(_MOST_LEVELS, len(rows)) and _groups_columns(rows[levels - 1 :]):
         levels += 1
     return rows[:levels] if levels > 1 or _names_columns(rows) else []
+
+
+def is_plainly_header(rows: Sequence[Row]) -> bool:
+    """Whether the leading rows are a header that its type, or the figures under it, set apart."""
+    header = header_rows(rows)
+    if not header or not all(row.has_only_names for row in header[-1:]) or len(rows) == len(header):
+        return False
+    names, below = header[-1], rows[len(header)]
+    if names.is_bold and not below.is_bold:
+        return True
+    is_full = below.cells.keys() - {min(below.cells)} <= names.cells.keys()
+    return is_full and (len(header) > 1 or not _has_twins(names)) and _evidence(rows[len(header) - 1 :]) > 0
 
 
 def column_names(header: Sequence[Row], columns: Sequence[int]) -> dict[int, str]:
@@ -97,7 +140,7 @@ def column_names(header: Sequence[Row], columns: Sequence[int]) -> dict[int, str
 
 
 def opens_table(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
-    """Whether `rows`, which follow an empty row, leave the table that begins with `earlier`."""
+    """Whether `rows`, which something sets off from those above, leave the table that begins with `earlier`."""
     titles = next((index for index, row in enumerate(rows) if len(row.cells) > 1), len(rows))
     rows = rows[titles:]
     if len(rows) < 2 or not _could_be_names(rows[0]):
@@ -112,31 +155,41 @@ def opens_table(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
         return False
     names, body = header[-1], rows[len(header) :]
     if any(names.repeats(level) for level in old_header):
-        return titles > 0
-    old_shapes, shapes = _column_shapes(old_body), _column_shapes(body)
-    over_values = [_shape(text) for column, text in names.cells.items() if old_shapes.get(column) is _Shape.VALUE]
-    if _Shape.VALUE in over_values:
-        return False
-    if over_values.count(_Shape.PERIOD) > 1 or (titles and _Shape.PERIOD in over_values):
+        return titles > 0 or not all(any(map(level.repeats, old_header)) for level in header)
+    if names.is_bold and names.has_only_names and body and not body[0].is_bold:
         return True
-    words = [column for column, text in names.cells.items() if _shape(text) is _Shape.WORDS]
+    old_shapes, shapes = column_shapes(old_body), column_shapes(body)
+    over_values = [_shape(text) for column, text in names.cells.items() if old_shapes.get(column) is Shape.VALUE]
+    if Shape.VALUE in over_values:
+        return False
+    if over_values.count(Shape.PERIOD) > 1 or (titles and Shape.PERIOD in over_values):
+        return True
+    words = [column for column, text in names.cells.items() if _shape(text) is Shape.WORDS]
     if not body:
         return False
-    if any(old_shapes.get(column, _Shape.WORDS) is not _Shape.WORDS for column in words):
+    if any(old_shapes.get(column, Shape.WORDS) is not Shape.WORDS for column in words):
         # One remark in a column of figures, such as "pending", is no header if the row is like the others.
         return titles > 0 or (not _recurs(names, old_body) and _is_unlike(names, old_shapes, body))
     old_columns = {column for row in earlier for column in row.cells}
     return len(words) == len(names.cells) and (
-        any(shapes.get(column, _Shape.WORDS) is not _Shape.WORDS for column in words)
+        any(shapes.get(column, Shape.WORDS) is not Shape.WORDS for column in words)
         or any(_recurs(names, [level]) for level in old_header)
         or (not _recurs(names, old_body) and (titles > 0 or _has_other_columns(rows, old_body, old_columns)))
     )
 
 
-def _is_unlike(names: Row, old_shapes: dict[int, _Shape], body: Sequence[Row]) -> bool:
+def _has_table(rows: Sequence[Row]) -> bool:
+    return any(
+        len(row.cells) > 1 and row.cells.keys() == below.cells.keys() and _evidence(rows[at:]) > 0
+        for at, (row, below) in enumerate(pairwise(rows))
+        if below.number == row.number + 1
+    )
+
+
+def _is_unlike(names: Row, old_shapes: dict[int, Shape], body: Sequence[Row]) -> bool:
     """Names are written in one style, while a remark in lower case stands beside capitalized data."""
-    remarks = [text for column, text in names.cells.items() if old_shapes.get(column) is not _Shape.WORDS]
-    return len(remarks) > 1 or not remarks[0].islower() or names.text.islower() or _column_shapes(body) != old_shapes
+    remarks = [text for column, text in names.cells.items() if old_shapes.get(column) is not Shape.WORDS]
+    return len(remarks) > 1 or not remarks[0].islower() or names.text.islower() or column_shapes(body) != old_shapes
 
 
 def _has_other_columns(rows: Sequence[Row], old_body: Sequence[Row], old_columns: set[int]) -> bool:
@@ -153,6 +206,8 @@ def _until_gap(rows: Sequence[Row]) -> Sequence[Row]:
 
 def _is_title(rows: Sequence[Row], width: int) -> bool:
     row, below = rows[0], rows[1:]
+    if row.is_declared_header:
+        return False
     if are_labels(row.cells.values()) and any(_evidence(below[at:]) > 0 for at in range(min(len(below), 3))):
         return True
     if len(row.cells) >= width or not below or _groups_columns(rows):
@@ -167,18 +222,20 @@ def _is_title(rows: Sequence[Row], width: int) -> bool:
     return (
         2 * len(row.cells) <= width
         or _evidence(below[start:]) > 0
-        or any(text.endswith(":") or _shape(text) is not _Shape.WORDS for text in row.cells.values())
+        or any(text.endswith(":") or _shape(text) is not Shape.WORDS for text in row.cells.values())
     )
 
 
 def _groups_columns(rows: Sequence[Row]) -> bool:
     """Whether the first row is an upper level of the header that the second row continues."""
     upper, lower = rows[0], rows[1]
-    if lower.number > upper.number + 1 or len(lower.cells) < 2 or _Shape.VALUE in map(_shape, upper.cells.values()):
+    if upper.is_declared_header:
+        return False
+    if lower.number > upper.number + 1 or len(lower.cells) < 2 or Shape.VALUE in map(_shape, upper.cells.values()):
         return False
     lacks_corner = min(upper.cells) > min(lower.cells)
     is_merged = any(right > left for left, right in (upper.merged_to or {}).items())
-    if len(upper.cells) == 1 and not (lacks_corner and is_merged):
+    if len(upper.cells) == 1 and not (lacks_corner and is_merged and len(upper.text) <= 2 * _LONGEST_LONE_NAME):
         return False
     spans = _has_twins(upper) or any(column > min(upper.cells) for column in lower.cells.keys() - upper.cells.keys())
     if not (is_merged or spans) or not _names_columns(rows[1:]):
@@ -193,6 +250,8 @@ def _groups_columns(rows: Sequence[Row]) -> bool:
 
 
 def _names_columns(rows: Sequence[Row]) -> bool:
+    if rows and rows[0].is_declared_header:
+        return True
     if not rows or not _could_be_names(rows[0]):
         return False
     first, below = rows[0], _until_gap(rows)[1:]
@@ -204,18 +263,18 @@ def _names_columns(rows: Sequence[Row]) -> bool:
     if all(len(row.cells) == 1 for row in rows) and (len(first.text) > _LONGEST_LONE_NAME or first.text[-1] in ".?!"):
         return False
     return not _recurs(first, [row for row in below if not row.repeats(first) and not row.merged_to]) and all(
-        _shape(text) in (_Shape.WORDS, _Shape.NOTHING) and len(text) <= _LONGEST_NAME for text in first.cells.values()
+        _shape(text) in (Shape.WORDS, Shape.NOTHING) and len(text) <= _LONGEST_NAME for text in first.cells.values()
     )
 
 
 def _could_be_names(row: Row) -> bool:
-    return _counts_up(row) or 2 * sum(_shape(text) is _Shape.VALUE for text in row.cells.values()) < len(row.cells)
+    return _counts_up(row) or 2 * sum(_shape(text) is Shape.VALUE for text in row.cells.values()) < len(row.cells)
 
 
 def _counts_up(row: Row) -> bool:
     """Whether the cells count up, as in "Size | 1 | 2 | 3"."""
     corner, *rest = row.cells.values()
-    if len(rest) < 3 or _shape(corner) is not _Shape.WORDS or not all(t.isdecimal() and len(t) < 5 for t in rest):
+    if len(rest) < 3 or _shape(corner) is not Shape.WORDS or not all(t.isdecimal() and len(t) < 5 for t in rest):
         return False
     return all(int(after) == int(before) + 1 for before, after in pairwise(rest))
 
@@ -224,12 +283,12 @@ def _evidence(rows: Sequence[Row]) -> int:
     """Cells of the first row that differ in shape from the values below them, less those that are alike."""
     if _counts_up(rows[0]):
         return 1
-    shapes, votes = _column_shapes(_until_gap(rows)[1:]), 0
+    shapes, votes = column_shapes(_until_gap(rows)[1:]), 0
     for column, text in rows[0].cells.items():
-        shape, below = _shape(text), shapes.get(column, _Shape.WORDS)
-        if shape is _Shape.VALUE or shape is below is _Shape.PERIOD:
+        shape, below = _shape(text), shapes.get(column, Shape.WORDS)
+        if shape is Shape.VALUE or shape is below is Shape.PERIOD:
             votes -= 1
-        elif shape is not _Shape.NOTHING and below is not _Shape.WORDS:
+        elif shape is not Shape.NOTHING and below is not Shape.WORDS:
             votes += 1
     return votes
 
@@ -242,22 +301,22 @@ def _has_twins(row: Row) -> bool:
     return len(set(row.cells.values())) < len(row.cells)
 
 
-def _column_shapes(rows: Sequence[Row]) -> dict[int, _Shape]:
-    seen: dict[int, list[_Shape]] = {}
+def column_shapes(rows: Sequence[Row]) -> dict[int, Shape]:
+    seen: dict[int, list[Shape]] = {}
     for row in rows:
         for column, text in row.cells.items():
-            if (shape := _shape(text)) is not _Shape.NOTHING:
+            if (shape := _shape(text)) is not Shape.NOTHING:
                 seen.setdefault(column, []).append(shape)
-    order = (_Shape.VALUE, _Shape.PERIOD, _Shape.WORDS)
+    order = (Shape.VALUE, Shape.PERIOD, Shape.WORDS)
     return {column: max(order, key=shapes.count) for column, shapes in seen.items()}
 
 
 @lru_cache(maxsize=4096)
-def _shape(text: str) -> _Shape:
+def _shape(text: str) -> Shape:
     if len(text) > _LONGEST_NAME:
-        return _Shape.WORDS
+        return Shape.WORDS
     if _PERIOD.fullmatch(text):
-        return _Shape.PERIOD
+        return Shape.PERIOD
     if _FIGURE.fullmatch(text) or _ADDRESS.fullmatch(text) or text.lower() in ("true", "false"):
-        return _Shape.VALUE
-    return _Shape.NOTHING if _NO_VALUE.fullmatch(text) else _Shape.WORDS
+        return Shape.VALUE
+    return Shape.NOTHING if _NO_VALUE.fullmatch(text) else Shape.WORDS

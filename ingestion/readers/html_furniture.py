@@ -41,6 +41,8 @@ def furniture(root: Element) -> set[Element]:
 def _is_hidden(element: Element) -> bool:
     if element.tag in _NEVER_SHOWN:
         return True
+    if element.tag == "option" and element.get("selected") is None:  # a form shows only its choice
+        return bool(element.xpath("ancestor::select//option[@selected]"))
     # Scripts show these: a body once it has loaded, a tab or a folded section at a click.
     if element.tag in ("html", "body", "main") or element.get("role") in ("tabpanel", "region"):
         return False

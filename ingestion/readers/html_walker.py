@@ -9,9 +9,9 @@ from lxml import etree
 from core.documents import Block, Kind, Place
 from ingestion.readers.html_struck import struck_elements
 from ingestion.readers.html_tables import OpenTable, whole_number
-from ingestion.readers.html_tree import Element
+from ingestion.readers.html_tree import Element, text_of
 from ingestion.readers.lines import unwrap
-from ingestion.readers.marks import STRUCK_END, STRUCK_START, check_box, raised
+from ingestion.readers.marks import STRUCK_END, STRUCK_START, check_box, link_address, raised
 from ingestion.readers.numerals import numeral
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -78,6 +78,7 @@ class _Walker:
     _striking: int = 0  # the struck elements that are open
     _is_in_strike: bool = False  # the pieces hold the start of a mark, and not its end
     _raised_from: int | None = None  # the first piece of an open <sup>
+    _linked_from: int | None = None  # the first piece of an open link
     _lists: list[_List] = field(default_factory=lambda: [_List("-")])
     _tables: list[OpenTable] = field(default_factory=list)
 
@@ -130,6 +131,8 @@ class _Walker:
                     raised("".join(self._pieces[start:]), "".join(self._pieces[max(start - 3, 0) : start]))
                 ]
                 self._raised_from = None
+            elif tag == "a":
+                self._end_link(element)
             elif tag in _SPACED:
                 self._pieces.append(" ")
             return
@@ -150,7 +153,7 @@ class _Walker:
     def flush(self) -> None:
         self._end_strike()
         text, span = "".join(self._pieces), self._span
-        self._pieces, self._span, self._raised_from = [], None, None
+        self._pieces, self._span, self._raised_from, self._linked_from = [], None, None, None
         if not span:
             return
         place = Place(lines=span) if self.with_lines and span[1] < _LAST_COUNTED_LINE else Place()
@@ -165,6 +168,17 @@ class _Walker:
             block = replace(block, kind=Kind.ITEM, text=self._marker + block.text)
         self._marker = None
         self.blocks.append(block)
+
+    def _end_link(self, link: Element) -> None:
+        """Listings and headings are left as they are. One link may be cut into several by changes of type."""
+        start, target, following = self._linked_from, link.get("href", ""), link.getnext()
+        if following is not None and not link.tail and following.get("href") == target:
+            return
+        self._linked_from = None
+        text = "".join(self._pieces[start:]) if start is not None else ""
+        if text and not (self._preformatted or self._level) and (address := link_address(target, text)):
+            last = self._pieces.pop()
+            self._pieces += [last.rstrip(), f" ({address})", last[len(last.rstrip()) :]]
 
     def _end_strike(self) -> None:
         if self._is_in_strike:
@@ -189,6 +203,9 @@ class _Walker:
             self._pieces.append(f"{check_box(element.get('checked') is not None)} ")
         elif tag == "input" and element.get("type", "text") in ("text", "number", "date", "email", "tel"):
             self.add(f" {element.get('value', '')} ")
+        elif tag == "a" and self._linked_from is None and element.get("href"):
+            # A link on a picture alone is a badge or a logo.
+            self._linked_from = len(self._pieces) if text_of(element) else None
         elif tag == "sup":
             self._raised_from = len(self._pieces)
         elif tag in _SPACED:

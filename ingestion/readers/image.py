@@ -3,17 +3,14 @@
 import io
 from dataclasses import replace
 
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from core.documents import Parsed, Place
 from core.errors import UnreadableError, first_line
 from ingestion.readers.context import Context
 from ingestion.readers.pdf.notes import Note, Notes
-from ingestion.readers.pdf.ocr import DPI
 from ingestion.readers.pdf.reader import read_noting
-from ingestion.readers.pictures import FORMATS, as_grey
-
-_SMALL_SIDE = 1600  # pixels; the letters of a smaller picture are read better at twice their size
+from ingestion.readers.pictures import FORMATS, as_pdf
 
 
 def read(data: bytes, context: Context) -> Parsed:
@@ -32,7 +29,7 @@ def page_as_pdf(data: bytes, page: int) -> bytes:
     """One frame of a picture, as `read` saw it."""
     with Image.open(io.BytesIO(data), formats=FORMATS) as image:
         image.seek(page - 1)
-        return _as_pdf(image)
+        return as_pdf(image)
 
 
 def _read_frames(image: Image.Image, context: Context) -> Parsed:
@@ -44,20 +41,9 @@ def _read_frames(image: Image.Image, context: Context) -> Parsed:
         )
     blocks, notes = [], Notes()
     for page, frame in zip(range(1, count + 1), ImageSequence.Iterator(image), strict=False):
-        parsed = read_noting(_as_pdf(frame), context, own := Notes())
+        parsed = read_noting(as_pdf(frame), context, own := Notes())
         place = Place(page=page if count > 1 else None)
         blocks.extend([replace(block, place=place) for block in parsed.blocks])
         for note in own.pages.keys() - {Note.SCANNED}:  # which goes without saying
             notes.add(note, page)
     return Parsed(blocks, warnings=notes.warnings())
-
-
-def _as_pdf(frame: Image.Image) -> bytes:
-    picture = as_grey(ImageOps.exif_transpose(frame))
-    # A fax has half as many dots down the page as across it.
-    across, down = map(float, frame.info.get("dpi", (1, 1)))
-    if across > 1.5 * down > 0:
-        picture = picture.resize((picture.width, round(picture.height * across / down)))
-    output = io.BytesIO()
-    picture.save(output, "PDF", resolution=DPI / 2 if max(picture.size) < _SMALL_SIDE else DPI, quality=95)
-    return output.getvalue()

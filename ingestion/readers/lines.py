@@ -1,12 +1,15 @@
-"""Joins lines that were broken only to fit a width."""
+"""Joins lines that were broken only to fit a width, and tells what a line is."""
 
 from collections.abc import Iterable
 
 import regex
 
+from core.documents import Block, Kind
+
 # Scripts that put no spaces between words, with their punctuation. Korean does use spaces.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー\u3001-\u303f\uff01-\uff60]"
 _BREAK_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})\n(?={_UNSPACED})")
+_PAGE_NUMBER = regex.compile(r"\W*(?:page\W*)?\d*(?:\W*of\W*\d*)?\W*", regex.I)
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 
 
@@ -26,3 +29,8 @@ def starts_mid_sentence(text: str) -> bool:
 
 def is_right_to_left(text: str) -> bool:
     return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > len(text) / 2
+
+
+def letterhead(texts: Iterable[str]) -> list[Block]:
+    """The pages' headers and footers, once each. They hold addresses and version numbers that the body does not."""
+    return [Block(Kind.PARAGRAPH, text) for text in dict.fromkeys(texts) if not _PAGE_NUMBER.fullmatch(text)]

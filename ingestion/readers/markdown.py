@@ -15,7 +15,7 @@ from ingestion.readers.decoding import decode
 from ingestion.readers.front_matter import split_front_matter
 from ingestion.readers.lines import unwrap
 from ingestion.readers.markdown_html import html_blocks, opens_block
-from ingestion.readers.marks import struck
+from ingestion.readers.marks import link_address, struck
 
 _LONE_STRIKE = re.compile(r"<(/?)(?:del|s|strike)>", re.I)
 _SOFT_BREAK = "\0"  # free for this use, because `markdown_blocks` removes every NUL
@@ -65,7 +65,7 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             case "list_item_close":
                 marker = ""
             case "heading_open":
-                text = " ".join(_inline_text(tokens[index + 1]).split())
+                text = " ".join(_inline_text(tokens[index + 1], with_links=False).split())
                 yield Block(Kind.HEADING, text, _place(token), level=int(token.tag[1]))
             case "paragraph_open" if lone := _LONE_STRIKE.fullmatch(tokens[index + 1].content):
                 is_struck = not lone[1]
@@ -100,17 +100,25 @@ def _place(token: Token) -> Place:
     return Place(lines=(token.map[0] + 1, token.map[1])) if token.map else Place()
 
 
-def _inline_text(inline: Token) -> str:
+def _inline_text(inline: Token, *, with_links: bool = True) -> str:
     tokens = inline.children or []
     if any(token.type in ("html_inline", "s_open") for token in tokens):
-        return "\n".join(block.text for block in html_blocks("".join(_pieces(tokens, as_html=True)), 1))
-    lines = "".join(_pieces(tokens, as_html=False)).split("\n")
+        source = "".join(_pieces(tokens, as_html=True, with_links=with_links))
+        return "\n".join(block.text for block in html_blocks(source, 1))
+    lines = "".join(_pieces(tokens, as_html=False, with_links=with_links)).split("\n")
     return "\n".join(filter(None, (" ".join(unwrap(line.split(_SOFT_BREAK)).split()) for line in lines)))
 
 
-def _pieces(tokens: Sequence[Token], *, as_html: bool) -> Iterator[str]:
-    for token in tokens:
+def _pieces(tokens: Sequence[Token], *, as_html: bool, with_links: bool = False) -> Iterator[str]:
+    link = 0  # where the latest opens
+    for index, token in enumerate(tokens):
         match token.type:
+            case "link_open":
+                link = index
+            case "link_close" if with_links:
+                text = "".join(each.content for each in tokens[link:index] if each.type != "image")
+                if address := link_address(str(tokens[link].attrs["href"]), text):
+                    yield f" ({html.escape(address) if as_html else address})"
             case "text" | "text_special" | "code_inline":
                 yield html.escape(token.content) if as_html else token.content
             case "softbreak":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from core.documents import Block, Kind, Place, join_cells
-from ingestion.readers.grid_headers import are_labels, is_period, is_value
+from ingestion.readers.grid_headers import are_labels, is_amount, is_period, is_value
 
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")
 _ENDING = re.compile(r"\)%?|%\)?")
@@ -41,15 +41,26 @@ def table_blocks(rows: Sequence[Row]) -> Iterator[Block]:
         *(cells for cells, _ in grid[depth - 1 : depth + 3])
     ):
         depth += 1
+    above = [[cells[at].text for cells, _ in grid[:depth] if at < len(cells)] for at in range(width)]
+    names = [" ".join(dict.fromkeys(levels)) for levels in above]
     if depth:
-        above = [[cells[at].text for cells, _ in grid[:depth] if at < len(cells)] for at in range(width)]
         first, last = grid[0][1], grid[depth - 1][1]
         place = replace(first, lines=(first.lines[0], last.lines[1])) if first.lines and last.lines else first
-        yield Block(Kind.COLUMNS, join_cells(" ".join(dict.fromkeys(names)) for names in above), place)
-    for cells, place in grid[depth:]:
-        # A value is repeated down the rows it spans, as each is found alone, but said once across columns.
-        texts = ["" if at and cell is cells[at - 1] else cell.text for at, cell in enumerate(cells)]
+        yield Block(Kind.COLUMNS, join_cells(names), place)
+    for (upper, _), (cells, place) in pairwise([([], Place()), *grid[depth:]]):
+        texts = [cell.text if _is_said(at, cells, upper, names) else "" for at, cell in enumerate(cells)]
         yield Block(Kind.ROW, join_cells(texts + [""] * (width - len(texts))), place)
+
+
+def _is_said(at: int, cells: list[Cell], upper: list[Cell], names: list[str]) -> bool:
+    """A spanning cell is said in each row, as any may be found alone, unless it is an amount that sums would count
+    twice. Across, it is said under each name, unless it is the row's label."""
+    cell = cells[at]
+    if at and at < len(upper) and cell is upper[at] and is_amount(cell.text):
+        return False
+    if at and cell is cells[at - 1]:
+        return cell is not cells[0] and bool(names[at].strip()) and names[at] != names[at - 1]
+    return True
 
 
 def _spread(rows: Sequence[Row]) -> Iterator[list[Cell]]:
@@ -72,7 +83,10 @@ def _tidied(grid: list[list[Cell]]) -> list[list[Cell]]:
     """Accounts give "$" and ")" cells of their own, and set their columns apart with empty ones."""
     width = max(map(len, grid), default=0)
     rows = [cells + [Cell("")] * (width - len(cells)) for cells in grid if len(cells) > 1]
-    if not any([_attach_signs(cells) for cells in rows]):  # noqa: C419 - each row is changed
+    has_signs = any([_attach_signs(cells) for cells in rows])  # noqa: C419 - each row is changed
+    if not has_signs and all(
+        any(cell.text and cell.columns == 1 for cell in column) for column in zip(*rows, strict=True)
+    ):
         return grid
     for at in range(1, width):
         at -= width - len(rows[0])

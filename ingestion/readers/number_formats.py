@@ -59,8 +59,6 @@ def show_number(value: float, code: str, *, counts_from_1904: bool = False) -> s
         shown = " ".join(_number(abs(value), tokens).split())
     except (ValueError, ArithmeticError):
         return _plain(value)
-    if value and not shown:  # a format that hides the value
-        return _plain(value)
     return f"-{shown}" if needs_sign and re.search("[1-9]", shown) else shown
 
 
@@ -85,7 +83,7 @@ def _plain(value: float) -> str:
 @lru_cache(maxsize=1024)
 def _sections(code: str) -> list[_Tokens]:
     sections: list[_Tokens] = [()]
-    for token in _TOKEN.findall(code):
+    for token in _TOKEN.findall(code or "General"):
         if token == ";":
             sections.append(())
         else:

@@ -14,7 +14,8 @@ from core.documents import Parsed, Stored
 from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
-from ingestion.readers.grid import ROWS_PER_STEP, Merge
+from ingestion.readers.grid import Look, Merge
+from ingestion.readers.grid_regions import ROWS_PER_STEP
 from ingestion.readers.marks import raised, struck
 from ingestion.readers.workbook import Sheet, parse_sheets
 
@@ -24,6 +25,7 @@ _OFFICE, _STYLE, _TABLE, _TEXT = (
 _PARAGRAPHS = (f"{_TEXT}p", f"{_TEXT}h")
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": " ", f"{_TEXT}line-break": "\n"}
 _VALUES = [f"{_OFFICE}{name}" for name in ("string-value", "value", "date-value", "time-value", "boolean-value")]
+_ADDRESS = "{http://www.w3.org/1999/xlink}href"
 _BYTES_PER_CELL = 50  # about what a repeated cell would take if it were written out
 
 
@@ -44,18 +46,19 @@ def read(data: bytes, context: Context) -> Parsed:
 
 
 def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
-    hidden_styles, marks = set(), dict[str, str]()
+    hidden_styles, marks, looks = set(), dict[str, str](), dict[str, Look]()
     sheet, row, column, room = Sheet(""), 1, 1, context.max_unpacked_bytes
     tags: tuple[str, ...] = (f"{_STYLE}table-properties", f"{_TABLE}table", f"{_TABLE}table-row", f"{_TABLE}shapes")
-    tags += (f"{_TABLE}table-column", f"{_STYLE}text-properties")
+    tags += (f"{_TABLE}table-column", f"{_STYLE}text-properties", f"{_STYLE}style")
     for count, (_, element) in enumerate(etree.iterparse(content, tag=tags, resolve_entities=False), 1):
         if element.tag == f"{_TABLE}table-row":
-            cells, stored = _cells(element, row, sheet, room, marks)
+            cells, stored, styles = _cells(element, row, sheet, room, marks)
+            own = {at: looks[style] for at, style in styles.items() if style in looks}
             repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
             room -= repeats * sum(len(text) + _BYTES_PER_CELL for _, text in cells)
             _check_room(room)
             for number in range(row, row + repeats) if cells else ():
-                sheet.grid.add(number, cells, stored)
+                sheet.grid.add(number, cells, stored, own)
                 sheet.grid.hidden_rows += [number] * _is_hidden(element)
             row += repeats
             element.clear()
@@ -67,6 +70,8 @@ def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
                 marks[element.getparent().get(f"{_STYLE}name")] = "struck"
             elif re.match("super|[1-9]", element.get(f"{_STYLE}text-position", "")):
                 marks[element.getparent().get(f"{_STYLE}name")] = "raised"
+        elif element.tag == f"{_STYLE}style":
+            looks[element.get(f"{_STYLE}name")] = _look(element)
         elif element.tag == f"{_TABLE}table":
             sheet.name = element.get(f"{_TABLE}name", "")
             sheet.is_hidden = element.get(f"{_TABLE}style-name") in hidden_styles
@@ -81,6 +86,12 @@ def _sheets(content: IO[bytes], context: Context) -> Iterator[Sheet]:
             context.keep_alive()
 
 
+def _look(style: etree._Element) -> Look:
+    settings = {etree.QName(name).localname: str(value) for part in style for name, value in part.items()}
+    indent = re.match(r"[\d.]*", settings.get("margin-left", ""))
+    return Look(settings.get("font-weight") == "bold", round(100 * float(indent[0] or 0)) if indent else 0)
+
+
 def _is_hidden(element: etree._Element) -> bool:
     """Not by a filter, which is only a way of looking at a table."""
     return element.get(f"{_TABLE}visibility") == "collapse"
@@ -88,10 +99,11 @@ def _is_hidden(element: etree._Element) -> bool:
 
 def _cells(
     element: etree._Element, row: int, sheet: Sheet, room: int, marks: dict[str, str]
-) -> tuple[list[tuple[int, str]], dict[int, Stored]]:
-    """The row's texts and values by column. Its merges, comments and unsaved formulas are noted on the sheet."""
+) -> tuple[list[tuple[int, str]], dict[int, Stored], dict[int, str]]:
+    """The row's texts, values and styles by column. Its merges, remarks and unsaved formulas are noted on the sheet."""
     cells: list[tuple[int, str]] = []
     stored: dict[int, Stored] = {}
+    styles: dict[int, str] = {}
     column = 1
     for cell in element:
         repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
@@ -104,10 +116,14 @@ def _cells(
                     sheet.comments.append((row, column, _text_inside(child)))
                 else:
                     sheet.text_boxes.append(_text_inside(child))
+            if paragraphs == [""] and cell.get(f"{_OFFICE}value", "0") != "0":
+                sheet.blanked.append((row, column))
             if text := "\n".join(paragraphs) if paragraphs else next(filter(None, map(cell.get, _VALUES)), ""):
                 text = struck(text) if marks.get(cell.get(f"{_TABLE}style-name", "")) == "struck" else text
                 _check_room(room - (len(cells) + repeats) * _BYTES_PER_CELL)
                 cells += [(column + offset, text) for offset in range(repeats)]
+                styles |= dict.fromkeys(range(column, column + repeats), cell.get(f"{_TABLE}style-name", ""))
+                sheet.links += [(row, column, link.get(_ADDRESS, "")) for link in cell.iterfind(f"{_TEXT}p/{_TEXT}a")]
                 if (value := _stored(cell, text)) is not None:
                     stored |= dict.fromkeys(range(column, column + repeats), value)
             elif cell.get(f"{_TABLE}formula") and not paragraphs and not cell.get(f"{_OFFICE}value-type"):
@@ -117,7 +133,7 @@ def _cells(
             if height * width > 1:
                 sheet.grid.merges.append(Merge(row, column, row + height - 1, column + width - 1))
         column += repeats
-    return cells, stored
+    return cells, stored, styles
 
 
 def _stored(cell: etree._Element, shown: str) -> Stored | None:

@@ -1,70 +1,38 @@
-"""DOC, PPT, RTF, ODT and ODP. anydoc parses them, and its document is walked as HTML."""
-
-from collections.abc import Iterator
-from dataclasses import replace
+"""DOC, PPT, RTF, ODT and ODP. The content decides, since programs give any of these the extension .doc."""
 
 import anydoc
 
-from core.documents import Block, Kind, Parsed, Place
-from core.errors import UnreadableError, first_line
-from ingestion.readers import formats, office_prepare
+from core.documents import Block, Parsed
+from core.errors import UnreadableError
+from ingestion.readers import formats
 from ingestion.readers.context import Context
-from ingestion.readers.html_tree import parse_html
-from ingestion.readers.html_walker import leading_heading, walk
-from ingestion.readers.office_html import as_html
+from ingestion.readers.doc import doc_blocks
+from ingestion.readers.html_walker import leading_heading
+from ingestion.readers.open_document import open_document_blocks
+from ingestion.readers.ppt import ppt_blocks
+from ingestion.readers.rtf import rtf_blocks
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    """The content decides, since programs give any of these formats the extension .doc."""
+    blocks = _blocks(data, context)
+    return _as_other_format(data, context) if blocks is None else Parsed(blocks, leading_heading(blocks))
+
+
+def _blocks(data: bytes, context: Context) -> list[Block] | None:
     if data.startswith(b"PK"):
-        blocks = _open_document(data, context)
-        if blocks is None:
-            return _as_other_format(data, context)
-    elif data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{\\rtf"):
-        blocks = _blocks(office_prepare.rtf(data[data.index(b"{") :], context), "rtf")
-    elif (kind := anydoc.format_from_bytes(data)) in ("doc", "ppt"):
-        office_prepare.note_losses(data, kind, context)
-        blocks = _blocks(data, kind)
-    else:
-        return _as_other_format(data, context)
-    return Parsed(blocks, leading_heading(blocks))
-
-
-def _open_document(data: bytes, context: Context) -> list[Block] | None:
-    match office_prepare.open_document(data, context):
-        case "odt", copies:
-            return _blocks(next(copies), "odt")
-        case "odp", copies:
-            return list(_slides(copies, context))
-    return None
+        return open_document_blocks(data, context)
+    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{\\rtf"):
+        return rtf_blocks(data[data.index(b"{") :], context)
+    kind = anydoc.format_from_bytes(data)
+    return doc_blocks(data, context) if kind == "doc" else list(ppt_blocks(data, context)) if kind == "ppt" else None
 
 
 def _as_other_format(data: bytes, context: Context) -> Parsed:
     start = data[:2000].lower()
     kind = anydoc.format_from_bytes(data) or ("eml" if b"mime-version:" in start else b"<html" in start and "html")
-    if kind in ("docx", "eml", "html", "pdf", "pptx"):
+    kind = kind or (b"wordml" in start and "xml")
+    if kind in ("docx", "eml", "html", "pdf", "pptx", "xml"):
         return formats.read(f"file.{kind}", data, context)
     if "EncryptedPackage".encode("utf-16-le") in data:
         raise UnreadableError("It is locked with a password. Save a copy without one.")
     raise UnreadableError("It is damaged, or not what its name says. Save it again, or give it the right extension.")
-
-
-def _slides(copies: Iterator[bytes], context: Context) -> Iterator[Block]:
-    for number, copy in enumerate(copies, 1):
-        blocks = _blocks(copy, "odp")
-        if blocks and not blocks[0].level and number > 1:  # or it would be filed under the title of the slide before
-            blocks.insert(0, Block(Kind.HEADING, f"Slide {number}", level=1))
-        yield from (replace(block, place=Place(page=number)) for block in blocks)
-        context.keep_alive()
-
-
-def _blocks(data: bytes, kind: anydoc.Format) -> list[Block]:
-    try:
-        document = anydoc.to_document(data, kind)
-    except anydoc.EncryptedError as error:
-        raise UnreadableError("It is locked with a password. Save a copy without one.") from error
-    except anydoc.ResourceLimitError as error:
-        raise UnreadableError("It is too large or too deeply nested. Split it, or save it as PDF.") from error
-    except anydoc.ConvertError as error:
-        raise UnreadableError(f"It is damaged ({first_line(error)}). Open it and save a new copy.") from error
-    return walk(parse_html(as_html(document, is_slides=kind in ("ppt", "odp"))), ())

@@ -6,22 +6,40 @@ from html import escape
 
 import anydoc
 
+from core.documents import Block
+from core.errors import UnreadableError, first_line
+from ingestion.readers.context import Context
+from ingestion.readers.html_tree import parse_html
+from ingestion.readers.html_walker import walk
 from ingestion.readers.marks import check_box
-from ingestion.readers.office_prepare import HIDE, RAISE, RESET
+from ingestion.readers.picture_text import picture_html
+
+RAISE, HIDE, RESET = "\uf8f0", "\uf8f1", "\uf8f2"  # private characters, which pass through anydoc as text
 
 _NUMERALS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
-_SLIDE_NUMBER = re.compile(r"<p>(?:\*|&lt;number&gt;|\d+)</p>")
 
 
-def as_html(document: anydoc.Document, *, is_slides: bool) -> str:
-    writer = _Writer({note.id: number for number, note in enumerate(document.notes, 1)}, is_slides)
+def office_blocks(data: bytes, kind: anydoc.Format, context: Context | None) -> list[Block]:
+    """Its pictures are read if there is a context."""
+    try:
+        document = anydoc.to_document(data, kind)
+    except anydoc.EncryptedError as error:
+        raise UnreadableError("It is locked with a password. Save a copy without one.") from error
+    except anydoc.ResourceLimitError as error:
+        raise UnreadableError("It is too large or too deeply nested. Split it, or save it as PDF.") from error
+    except anydoc.ConvertError as error:
+        raise UnreadableError(f"It is damaged ({first_line(error)}). Open it and save a new copy.") from error
+    pictures = {asset.id: picture_html(asset.data, context) for asset in document.assets} if context else {}
+    writer = _Writer(
+        {note.id: number for number, note in enumerate(document.notes, 1)}, pictures, kind in ("ppt", "odp")
+    )
     notes = "".join(f"<li>{writer.blocks(note.blocks)}</li>" for note in document.notes)
-    return f"{writer.blocks(document.blocks)}<ol>{notes}</ol>"
+    return walk(parse_html(f"{writer.blocks(document.blocks)}<ol>{notes}</ol>"), ())
 
 
 class _Writer:
-    def __init__(self, notes: dict[str, int], is_slides: bool) -> None:
-        self._notes, self._is_slides = notes, is_slides
+    def __init__(self, notes: dict[str, int], pictures: dict[int, str], is_slides: bool) -> None:
+        self._notes, self._pictures, self._is_slides = notes, pictures, is_slides
 
     def blocks(self, blocks: Iterable[anydoc.Block]) -> str:
         return "".join(map(self._block, blocks))
@@ -32,8 +50,7 @@ class _Writer:
         if block.table:
             return self._table(block.table)
         if block.blocks is not None:
-            inner = self.blocks(block.blocks)
-            return _SLIDE_NUMBER.sub("", inner).replace("<p>", "<p>Speaker notes: ", 1) if self._is_slides else inner
+            return self.blocks(block.blocks)
         if block.text is not None:
             return f"<pre>{escape(block.text)}</pre>"
         tag = f"h{1 if self._is_slides else block.level}" if block.level else "p"
@@ -67,9 +84,13 @@ class _Writer:
     def _inline(self, inline: anydoc.Inline) -> str:
         match inline.kind:
             case "link":
-                return self._inlines(inline.content or ())
+                target = escape(inline.target.value) if inline.target else ""
+                return f'<a href="{target}">{self._inlines(inline.content or ())}</a>'
             case "image":
-                return f'<img alt="{escape(inline.alt or "")}">'
+                asset = inline.source.asset_id if inline.source else None
+                return f'<img alt="{escape(inline.alt or "")}">' + (
+                    "" if asset is None else self._pictures.pop(asset, "")
+                )
             case "note_ref":
                 return f"[{self._notes.get(inline.note_id or '', '*')}]"
             case "line_break":

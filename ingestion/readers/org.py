@@ -12,6 +12,7 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.html_tree import parse_html
 from ingestion.readers.html_walker import leading_heading, walk
+from ingestion.readers.marks import linked
 
 _Line = list[tuple[_TokenType, str]]
 
@@ -84,6 +85,8 @@ def _inline(line: _Line) -> str:
         )
         if marked:
             pieces.append(f"<s>{escape(marked[2])}</s>" if marked[1] == "+" else escape(marked[2]))
+        elif at > 1 and line[at - 1] == (Punctuation, "]["):
+            pieces.append(escape(linked(text, line[at - 2][1])))
         elif not is_described and not (kind is Punctuation and text in ("[[", "][", "]]")):
             pieces.append(escape(text))
     return "".join(pieces)

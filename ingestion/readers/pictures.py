@@ -1,16 +1,14 @@
-"""Tells pictures that may hold text from photographs and icons, so that what was not read can be named."""
+"""Tells pictures that may hold text from photographs and icons, and makes them fit for OCR."""
 
 import io
-import zipfile
-from contextlib import suppress
 
-from PIL import Image
-
-from ingestion.readers.context import Context
+from PIL import Image, ImageOps
 
 # Pillow would hand some other formats, such as EPS, to outside programs.
 FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP")
+DPI = 200  # at which OCR reads
 _NARROWEST, _LOWEST = 300, 40  # pixels
+_SMALL_SIDE = 1600  # pixels; the letters of a smaller picture are read better at twice their size
 
 
 def may_hold_text(picture: Image.Image) -> bool:
@@ -26,18 +24,15 @@ def may_hold_text(picture: Image.Image) -> bool:
     return bool(is_plain and (edges_a_row > 40).sum() >= 6)
 
 
-def note_pictures(archive: zipfile.ZipFile, context: Context) -> None:
-    for name in archive.namelist():
-        if "/media/" in name:
-            with (
-                suppress(OSError, Image.DecompressionBombError),
-                Image.open(io.BytesIO(archive.read(name)), formats=FORMATS) as picture,
-            ):
-                if may_hold_text(picture):
-                    context.warn(
-                        "Text in its pictures was not read. Add a picture as a file of its own to have it read."
-                    )
-                    return
+def as_pdf(frame: Image.Image) -> bytes:
+    picture = as_grey(ImageOps.exif_transpose(frame))
+    # A fax has half as many dots down the page as across it.
+    across, down = map(float, frame.info.get("dpi", (1, 1)))
+    if across > 1.5 * down > 0:
+        picture = picture.resize((picture.width, round(picture.height * across / down)))
+    output = io.BytesIO()
+    picture.save(output, "PDF", resolution=DPI / 2 if max(picture.size) < _SMALL_SIDE else DPI, quality=95)
+    return output.getvalue()
 
 
 def as_grey(picture: Image.Image) -> Image.Image:

@@ -1,7 +1,10 @@
 """PowerPoint presentations: each slide is a page."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import groupby
 from typing import Any
 
 from pptx import Presentation
@@ -11,90 +14,110 @@ from core.errors import UnreadableError, first_line
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
 from ingestion.readers.html_tree import Element
+from ingestion.readers.marks import COMMENTS_LEFT_OUT, linked
 from ingestion.readers.merged_cells import Cell, Row, table_blocks
 from ingestion.readers.numerals import numeral
-from ingestion.readers.pictures import note_pictures
+from ingestion.readers.picture_text import picture_lines
 from ingestion.readers.pptx_charts import chart_blocks
+from ingestion.readers.slides import Shape, slide_blocks
 from ingestion.readers.zipped_xml import paragraph_texts, parse_xml
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _TITLES = ("title", "ctrTitle")
 _MARGINAL = ("sldNum", "dt")
 
+_Box = tuple[float, float, float, float]  # left, top, width, height
+
 
 def read(data: bytes, context: Context) -> Parsed:
     with open_archive(data, context, "PowerPoint presentation") as archive:
         if "ppt/presentation.xml" not in archive.namelist():
             raise UnreadableError("It is no presentation, whatever its name says. Give it the right extension.")
-        note_pictures(archive, context)
+        if any(name.startswith("ppt/comments/") for name in archive.namelist()):
+            context.warn(COMMENTS_LEFT_OUT)
     slides = Presentation(io.BytesIO(data)).slides
     if len(slides) > context.max_pages:
         raise UnreadableError(f"It has more than {context.max_pages} slides. Split it, or raise ingest.max_pages.")
     blocks: list[Block] = []
-    warnings: list[str] = []
-    title = ""
+    read_picture = cache(lambda picture: picture_lines(picture, context))
     for number, slide in enumerate(slides, 1):
+        _write_out_links(slide)
         place = Place(page=number)
-        found = list(_slide_blocks(slide, place, warnings))
-        if found and found[0].level:
-            title = found[0].text if number == 1 else title
-        elif found and blocks:
-            # Or its text would be filed under the title of the slide before.
-            blocks.append(Block(Kind.HEADING, f"Slide {number}", place, level=1))
-        blocks += found
+        # A placeholder takes its place from the layout, which python-pptx looks up.
+        boxes = {each.element: (each.left, each.top, each.width, each.height) for each in slide.shapes}
+        shapes = [
+            Shape(*box, list(_shape_blocks(shape, slide, place, read_picture, context)))
+            for shape, box in _shapes(slide.shapes.element, boxes)
+        ]
+        pads = slide.notes_slide.element.iter("{*}sp") if slide.has_notes_slide else ()
+        notes = [text for pad in pads if _placeholder(pad) not in _MARGINAL for text in paragraph_texts(pad)]
+        blocks += slide_blocks(number, shapes, notes)
         context.keep_alive()
-    return Parsed(blocks, title, {"pages": [str(len(slides))]}, warnings)
+    title = blocks[0].text if blocks and blocks[0].level and blocks[0].place.page == 1 else ""
+    return Parsed(blocks, title, {"pages": [str(len(slides))]})
 
 
-def _slide_blocks(slide: Any, place: Place, warnings: list[str]) -> Iterator[Block]:
-    positions = {shape.element: (shape.top or 0, shape.left or 0) for shape in slide.shapes}
-    shapes = sorted(_shapes(slide.shapes.element, positions), key=lambda shape: _placeholder(shape) not in _TITLES)
-    for shape in shapes:
-        role = _placeholder(shape)
-        if role in _TITLES:
-            if text := " ".join(paragraph_texts(shape)):
-                yield Block(Kind.HEADING, text, place, level=1)
-        elif (table := shape.find(".//{*}tbl")) is not None:
-            yield from table_blocks([Row(list(_cells(row)), place) for row in table.iterfind("{*}tr")])
-        elif shape.tag.endswith("}graphicFrame"):
-            try:
-                yield from _graphic_blocks(shape, slide, place)
-            except Exception as error:  # python-pptx raises all sorts for what it does not know
-                warnings.append(
-                    f"A chart or object on slide {place.page} was not read ({first_line(error)}). "
-                    "Add its data as a table."
-                )
-        elif shape.tag.endswith("}pic"):
-            descriptions = (item.get("descr", "") for item in shape.iter("{*}cNvPr"))
-            # Without a space it is the picture's file name.
-            yield from (Block(Kind.PARAGRAPH, text, place) for text in descriptions if " " in text.strip())
-        elif role not in _MARGINAL:
-            yield from _text_blocks(shape, place, is_bulleted=role in ("body", "obj"))
-    if slide.has_notes_slide:
-        shapes = slide.notes_slide.element.iter("{*}sp")
-        notes = [text for shape in shapes if _placeholder(shape) not in _MARGINAL for text in paragraph_texts(shape)]
-        if notes:
-            yield Block(Kind.PARAGRAPH, "Speaker notes: " + "\n".join(notes), place)
+def _write_out_links(slide: Any) -> None:
+    runs = slide.element.iterfind(".//{*}r")
+    for (_, link), own in groupby(runs, key=lambda run: (run.getparent(), _link_id(run))):
+        texts = [text for run in own for text in run.iterfind("{*}t")]
+        if texts and link in slide.part.rels:
+            words = "".join(text.text or "" for text in texts)
+            texts[-1].text = linked(words, slide.part.rels[link].target_ref)[len(words) - len(texts[-1].text or "") :]
 
 
-def _shapes(group: Iterable[Element], positions: dict[Element, tuple[int, int]]) -> Iterator[Element]:
-    """The shapes from top to bottom, groups kept together.
+def _link_id(element: Element, path: str = "{*}rPr/{*}hlinkClick", name: str = "}id") -> str:
+    links = element.iterfind(path)
+    return next((str(value) for link in links for key, value in link.items() if str(key).endswith(name)), "")
 
-    The XML is walked as python-pptx skips shapes with equations.
-    """
-    for shape in sorted(group, key=lambda shape: positions.get(shape) or _offset(shape)):
+
+def _shape_blocks(
+    shape: Element, slide: Any, place: Place, read_picture: Callable[[bytes], list[str]], context: Context
+) -> Iterator[Block]:
+    role = _placeholder(shape)
+    if role in _TITLES:
+        if text := " ".join(paragraph_texts(shape)):
+            yield Block(Kind.HEADING, text, place, level=1)
+    elif (table := shape.find(".//{*}tbl")) is not None:
+        yield from table_blocks([Row(list(_cells(row)), place) for row in table.iterfind("{*}tr")])
+    elif shape.tag.endswith("}graphicFrame"):
+        try:
+            yield from _graphic_blocks(shape, slide, place)
+        except Exception as error:  # python-pptx raises all sorts for what it does not know
+            context.warn(
+                f"A chart or object on slide {place.page} was not read ({first_line(error)}). Add its data as a table."
+            )
+    elif shape.tag.endswith("}pic"):
+        descriptions = (item.get("descr", "") for item in shape.iter("{*}cNvPr"))
+        # Without a space it is the picture's file name.
+        yield from (Block(Kind.PARAGRAPH, text, place) for text in descriptions if " " in text.strip())
+        with suppress(KeyError, ValueError):  # it is only linked
+            if lines := read_picture(slide.part.related_part(_link_id(shape, ".//{*}blip", "}embed")).blob):
+                yield Block(Kind.PARAGRAPH, "\n".join(lines), place)
+    elif role not in _MARGINAL:
+        yield from _text_blocks(shape, place, is_bulleted=role in ("body", "obj"))
+
+
+def _shapes(group: Iterable[Element], boxes: dict[Element, Any]) -> Iterator[tuple[Element, _Box]]:
+    """Each shape with its box on the slide. The XML is walked as python-pptx skips shapes with equations."""
+    for shape in group:
         name = str(shape.tag).rpartition("}")[2]
         if name == "grpSp":
-            yield from _shapes(shape, positions)
+            (left, top, width, height), (x, y, across, down) = _box(shape, "off", "ext"), _box(shape, "chOff", "chExt")
+            wider, higher = width / (across or 1), height / (down or 1)
+            for inner, box in _shapes(shape, boxes):
+                yield inner, (left + (box[0] - x) * wider, top + (box[1] - y) * higher, box[2] * wider, box[3] * higher)
         elif name == "AlternateContent" and len(shape):
-            yield from _shapes(shape[0], positions)
+            yield from _shapes(shape[0], boxes)
         elif name in ("sp", "pic", "graphicFrame"):
-            yield shape
+            yield shape, _box(shape, "off", "ext") if None in boxes.get(shape, [None]) else boxes[shape]
 
 
-def _offset(shape: Element) -> tuple[int, int]:
-    offset = shape.find(".//{*}off")
-    return (0, 0) if offset is None else (int(offset.get("y", "0")), int(offset.get("x", "0")))
+def _box(shape: Element, corner: str, size: str) -> _Box:
+    parts = (shape.find(f".//{{*}}xfrm/{{*}}{name}") for name in (corner, size))
+    stated = {key: value for part in parts if part is not None for key, value in part.items()}
+    left, top, width, height = (float(stated.get(name, 0)) for name in ("x", "y", "cx", "cy"))
+    return left, top, width, height
 
 
 def _placeholder(shape: Element) -> str:

@@ -8,6 +8,7 @@ from core.documents import Block, Kind, Parsed, Place
 from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.lines import unwrap
+from ingestion.readers.marks import linked
 from ingestion.readers.merged_cells import Cell, Row, table_blocks
 from ingestion.readers.numerals import numeral
 from ingestion.readers.rst_parser import parse_rst
@@ -97,4 +98,7 @@ def _inline(node: nodes.Node) -> str:
         return node.rawsource if definition is None else definition.astext()
     if isinstance(node, nodes.footnote_reference | nodes.citation_reference):
         return f"[{node.astext() or '*'}]"
+    if isinstance(node, nodes.reference) and node.document:
+        target = node.document.ids.get(node.document.nameids.get(node.get("refname")) or "", node)
+        return linked(node.astext(), target.get("refuri", ""))
     return "".join(map(_inline, node.children)) if node.children else node.astext()

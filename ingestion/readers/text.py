@@ -10,7 +10,6 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.lines import unwrap
 
-_TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _MARKER = re.compile(r"\s*(?:[-*+•◦▪‣·–]|(?P<number>\d{1,3})[.)])\s+(?=\S)")
 _UNDERLINE = re.compile(r"\s*(={3,}|-{3,})\s*")
 _RECORD = re.compile(
@@ -29,8 +28,7 @@ _FULL_LINE = 0.8
 
 
 def read(data: bytes, context: Context) -> Parsed:
-    # A log full of colour codes would pass for binary data.
-    lines = decode(_TERMINAL_COLOUR.sub(b"", data), context).split("\n")
+    lines = decode(data, context).split("\n")
     blocks: list[Block] = []
     for has_text, numbered in groupby(enumerate(lines, 1), key=lambda pair: bool(pair[1].strip())):
         if has_text:

@@ -17,7 +17,8 @@ from core.documents import Parsed, Stored
 from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
-from ingestion.readers.grid import ROWS_PER_STEP, Grid, Merge
+from ingestion.readers.grid import Grid, Look, Merge
+from ingestion.readers.grid_regions import ROWS_PER_STEP
 from ingestion.readers.marks import raised, struck
 from ingestion.readers.number_formats import BUILT_IN_FORMATS, read_number
 from ingestion.readers.workbook import Sheet, parse_sheets
@@ -47,6 +48,7 @@ class _Workbook:
         styles = [self._tree(path) for path in self._related(self._path, "styles").values()]
         self._formats = [code for part in styles for code in _codes(part)]
         self._struck_styles = {style for part in styles for style in _struck_styles(part)}
+        self._looks = {style: look for part in styles for style, look in _looks(part) if any(look)}
         self._strings = [
             _rich_text(item)
             for path in self._related(self._path, "sharedStrings").values()
@@ -57,19 +59,22 @@ class _Workbook:
         paths = self._related(self._path, "sheet")
         for entry in self._root.iterfind("{*}sheets/{*}sheet"):
             sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
-            link = next((str(value) for key, value in entry.items() if str(key).endswith("}id")), "")
-            if link in paths and not sheet.is_hidden:
+            if (link := _link_id(entry)) in paths and not sheet.is_hidden:
                 self._read_cells(paths[link], sheet)
                 self._read_remarks(paths[link], sheet)
             yield sheet
 
     def _read_cells(self, path: str, sheet: Sheet) -> None:
-        row = 0
-        for element in self._stream(path, "{*}row", "{*}mergeCell", "{*}col", "{*}autoFilter"):
+        row, addresses = 0, {link.get("Id"): link.get("Target", "") for link in self._links(path, "hyperlink")}
+        for element in self._stream(path, "{*}row", "{*}mergeCell", "{*}col", "{*}autoFilter", "{*}hyperlink"):
+            if element.tag.endswith("}hyperlink"):
+                address = addresses.get(_link_id(element), "")
+                sheet.links.append((*_position(element.get("ref", "").partition(":")[0]), address))
+                continue
             if not element.tag.endswith("}row"):
                 _note_layout(element, sheet.grid)
                 continue
-            row, column, cells, stored = int(element.get("r", row + 1)), 0, [], {}
+            row, column, cells, stored, looks = int(element.get("r", row + 1)), 0, [], {}, {}
             if element.get("hidden") in _TRUE:
                 sheet.grid.hidden_rows.append(row)
             for cell in element.iterchildren("{*}c"):
@@ -82,9 +87,14 @@ class _Workbook:
                 cells.append((column, struck(text) if cell.get("s") in self._struck_styles else text))
                 if value is not None:
                     stored[column] = value
-            sheet.grid.add(row, cells, stored)
-        for table in self._related(path, "/table").values():
-            for element in self._tree(table).iterfind("{*}autoFilter"):
+                    sheet.blanked += [(row, column)] * bool(value and not text)
+                if look := self._looks.get(cell.get("s", "")):
+                    looks[column] = look
+            sheet.grid.add(row, cells, stored, looks)
+        for table in map(self._tree, self._related(path, "/table").values()):
+            if table.get("headerRowCount") != "0":
+                sheet.grid.table_corners.append(_position(table.get("ref", "").partition(":")[0]))
+            for element in table.iterfind("{*}autoFilter"):
                 _note_layout(element, sheet.grid)
 
     def _content(self, cell: etree._Element) -> str | tuple[str, Stored | None] | None:
@@ -133,15 +143,17 @@ class _Workbook:
 
     def _related(self, path: str, kind: str) -> dict[str, str]:
         """The paths of the parts that `path` links to, by the link's id."""
-        folder, name = posixpath.split(path)
-        links = posixpath.join(folder, "_rels", f"{name}.rels")
-        if links.lower() not in self._names:
-            return {}
+        folder = posixpath.dirname(path)
         return {
             link.get("Id", ""): posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
-            for link in self._tree(links)
-            if link.get("Type", "").endswith(kind)
+            for link in self._links(path, kind)
         }
+
+    def _links(self, path: str, kind: str) -> list[etree._Element]:
+        folder, name = posixpath.split(path)
+        links = posixpath.join(folder, "_rels", f"{name}.rels")
+        listed = self._tree(links) if links.lower() in self._names else ()
+        return [link for link in listed if link.get("Type", "").endswith(kind)]
 
     def _tree(self, path: str) -> etree._Element:
         return etree.fromstring(self._archive.read(self._names[path.lower()]), etree.XMLParser(resolve_entities=False))
@@ -165,8 +177,12 @@ def _note_layout(element: etree._Element, grid: Grid) -> None:
         grid.merges.append(area)
     elif element.get("hidden") in _TRUE:
         grid.hidden_columns.append(range(int(element.get("min", 0)), int(element.get("max", 0)) + 1))
-    elif element.find("{*}filterColumn/*") is not None:  # a filter is only a way of looking at a table
-        grid.hidden_rows = [row for row in grid.hidden_rows if not area.top <= row <= area.bottom]
+    elif element.find("{*}filterColumn/*") is not None:
+        grid.show_filtered(area.top, area.bottom)
+
+
+def _link_id(element: etree._Element) -> str:
+    return next((str(value) for key, value in element.items() if str(key).endswith("}id")), "")
 
 
 def _codes(styles: etree._Element) -> list[str]:
@@ -178,14 +194,25 @@ def _codes(styles: etree._Element) -> list[str]:
 
 
 def _struck_styles(styles: etree._Element) -> list[str]:
-    fonts = {str(number) for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")) if _strikes(font)}
+    fonts = _fonts_with(styles, "strike")
     return [
         str(number) for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")) if style.get("fontId") in fonts
     ]
 
 
-def _strikes(font: etree._Element) -> bool:
-    return any(mark.get("val", "1") in _TRUE for mark in font.iterfind("{*}strike"))
+def _looks(styles: etree._Element) -> Iterator[tuple[str, Look]]:
+    bold = _fonts_with(styles, "b")
+    for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+        indent = sum(int(alignment.get("indent", 0)) for alignment in style.iterfind("{*}alignment"))
+        yield str(number), Look(style.get("fontId") in bold, indent)
+
+
+def _fonts_with(styles: etree._Element, tag: str) -> set[str]:
+    return {str(number) for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")) if _is_set(font, tag)}
+
+
+def _is_set(font: etree._Element, tag: str) -> bool:
+    return any(mark.get("val", "1") in _TRUE for mark in font.iterfind("{*}" + tag))
 
 
 def _rich_text(element: etree._Element) -> str:
@@ -196,7 +223,7 @@ def _rich_text(element: etree._Element) -> str:
         words = "\n" if run.tag.endswith("br") else run.text or ""
         if (font := run.getprevious()) is not None:
             words = raised(words, text) if font.find("{*}vertAlign[@val='superscript']") is not None else words
-            words = struck(words) if _strikes(font) else words
+            words = struck(words) if _is_set(font, "strike") else words
         text += words
     return _unescaped(text)
 

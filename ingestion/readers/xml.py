@@ -11,6 +11,8 @@ from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
 from ingestion.readers.html_tree import Element
 from ingestion.readers.html_walker import leading_heading, walk
+from ingestion.readers.workbook import parse_sheets
+from ingestion.readers.xml_workbook import SPREADSHEET, sheets
 
 # What DocBook, DITA, JATS and TEI call the things that HTML has.
 _AS_HTML = {
@@ -21,6 +23,8 @@ _AS_HTML = {
     **dict.fromkeys(("list-item", "listitem", "step"), "li"),
     **dict.fromkeys(("orderedlist", "procedure", "steps"), "ol"),
     "informaltable": "table",
+    "tbl": "table",
+    "tc": "td",
     "itemizedlist": "ul",
     "strike": "del",
     "superscript": "sup",
@@ -28,12 +32,24 @@ _AS_HTML = {
 _IN_TABLE = {"row": "tr", "entry": "td", "cell": "td"}
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
 _ENTITY = re.compile(r"&(?!(?:amp|apos|gt|lt|quot);)(\w+;)")
+_BASE64 = re.compile(r"\s*(?=\S*[a-z])(?=\S*[A-Z])(?:[A-Za-z\d+/]{60,}\s*)++[A-Za-z\d+/]*=*\s*")
+_TARGET = re.compile(r"(?:^|\})(?:href|url|dest)$")
 _PLUMBING = re.compile(r"\{http://www.w3.org/|(?:class|colspan|href|r?id|rowspan|style)$")
 
 
 def read(data: bytes, context: Context) -> Parsed:
     root = _parse(decode(data, context), context)
     etree.strip_elements(root, etree.Comment, etree.PI, with_tail=False)
+    if root.tag == f"{SPREADSHEET}Workbook":
+        return parse_sheets(sheets(root), context)
+    if root.tag.endswith("}wordDocument"):  # of Word 2003, whose fonts and styles stand beside its text
+        root[:] = root.findall("{*}body")
+        root.attrib.clear()
+        etree.strip_elements(root, "{*}del", "{*}instrText", "{*}sectPr", "{*}tblPr", "{*}tblGrid", with_tail=False)
+    for element in root.iter("*"):
+        if len(element.text or "") > 100 and _BASE64.fullmatch(element.text or ""):
+            element.text = None
+            context.warn("Pictures or files that are encoded in it were not read.")
     pending = [(root, 0, False, False)]
     while pending:
         element, depth, is_in_text, is_in_table = pending.pop()
@@ -66,6 +82,9 @@ def _rename(element: Element, depth: int, is_in_text: bool, is_in_table: bool) -
     attributes = [f"{key.rpartition('}')[2]}: {value}" for key, value in stated if not _PLUMBING.match(key)]
     if known := _AS_HTML.get(name) or (is_in_table and _IN_TABLE.get(name)):
         element.tag = known
+    elif is_in_text and (target := next((value for key, value in element.items() if _TARGET.search(str(key))), "")):
+        element.tag = "a"
+        element.set("href", target)
     elif is_in_text:
         element.tag = "span"
     elif name == "title":

@@ -59,7 +59,7 @@ def test_spanning_cells_keep_columns_lined_up():
         ("paragraph", "In tonnes"),
         ("columns", "Farm | 2024 H1 | 2024 H2"),
         ("row", "North | 1 | 2"),
-        ("row", "North | none | "),
+        ("row", "North | none | none"),
     ]
 
 

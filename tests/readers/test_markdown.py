@@ -16,8 +16,11 @@ def read(source):
     ("source", "shown"),
     [
         (r"Version 1\.2 \(beta\) &amp; **more**", "Version 1.2 (beta) & more"),
-        ("See [the guide](https://example.com/x) and ![a map](m.png)", "See the guide and a map"),
-        ("See [the guide][g]\n\n[g]: https://example.com", "See the guide"),
+        (
+            "See [the guide](https://example.com/x) and ![a map](m.png)",
+            "See the guide (https://example.com/x) and a map",
+        ),
+        ("See [the guide][g]\n\n[g]: https://example.com", "See the guide (https://example.com)"),
         ('Limits<a name="limits"></a> <b>now</b><!-- hidden -->', "Limits now"),
         (
             "Use s3://<bucket-name>/<source> or List<String>",

@@ -11,7 +11,7 @@ FERRY = [
     ("heading", "Ferry"),
     ("paragraph", "It costs [struck out: 5] 4 € + tax & runs 10^6 times; call +44 20 or set max_wait_time."),
     ("item", "1. Pay"),
-    ("item", "2. Board"),
+    ("item", "2. Board (https://example.com)"),
     ("code", "go --now a_b_c\n// <kept>"),
     ("columns", "Who | Fare"),
     ("row", "Adult | 4.50"),
@@ -79,7 +79,7 @@ go --now a_b_c
 <article xmlns="urn:x"><title>Ferry</title><!-- It left at 06:00. -->
 <para>It costs <strike>5</strike> <emphasis>&fee;</emphasis>&nbsp;&euro; + tax &amp; runs 10<superscript>6</superscript>
 times; call +44 20 or set <code>max_wait_time</code>.</para>
-<orderedlist><listitem><para>Pay</para></listitem><listitem><para>Board</para></listitem></orderedlist>
+<orderedlist><listitem><para>Pay</para></listitem><listitem><para><ulink url="https://example.com">Board</ulink></para></listitem></orderedlist>
 <programlisting><![CDATA[go --now a_b_c
 // <kept>]]></programlisting>
 <table><tgroup cols="2"><thead><row><entry>Who</entry><entry>Fare</entry></row></thead>
@@ -91,7 +91,11 @@ times; call +44 20 or set <code>max_wait_time</code>.</para>
             "nbformat_minor": 4,
             "metadata": {},
             "cells": [
-                {"cell_type": "markdown", "metadata": {}, "source": ["# Ferry\n", FERRY[1][1], "\n1. Pay\n1. Board"]},
+                {
+                    "cell_type": "markdown",
+                    "metadata": {},
+                    "source": ["# Ferry\n", FERRY[1][1], "\n1. Pay\n1. [Board](https://example.com)"],
+                },
                 {
                     "cell_type": "code",
                     "metadata": {},

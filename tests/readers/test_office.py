@@ -31,7 +31,7 @@ def shown(parsed):
     return [(block.kind, block.text) for block in parsed.blocks]
 
 
-@pytest.mark.parametrize("name", ["pump.docx", "pump.odt", "pump.rtf"])
+@pytest.mark.parametrize("name", ["pump.doc", "pump.docx", "pump.odt", "pump.rtf"])
 def test_each_format_reads_the_same_whatever_it_is_called(name):
     assert shown(parse(name)) == shown(parse(name, "a.doc")) == PUMP
 
@@ -39,12 +39,6 @@ def test_each_format_reads_the_same_whatever_it_is_called(name):
 def test_a_pdf_of_it_keeps_its_marks():
     text = " ".join(block.text for block in parse("pump.pdf").blocks)
     assert " ".join(text for _, text in PUMP[:4]) in text
-
-
-def test_a_doc_names_the_marks_that_it_loses():
-    parsed = parse("pump.doc")
-    assert shown(parsed)[4:] == PUMP[4:]
-    assert "raised figures (10⁶ as 106), what is struck out twice, what is hidden" in parsed.warnings[0]
 
 
 def test_slides():
@@ -56,7 +50,7 @@ def test_slides():
         (2, "Prices"),
         (2, "- A hose costs 12 euros"),
     ]
-    assert shown(parse("care.ppt.gz", "care.ppt")) == shown(slides)
+    assert parse("care.ppt.gz", "care.ppt").blocks == slides.blocks
 
 
 def test_an_outlook_message():
