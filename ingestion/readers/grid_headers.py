@@ -18,7 +18,7 @@ _LONGEST_LONE_NAME = 40
 _PERIOD = re.compile(r"(19|20)\d\d|\d{1,4}([-/.])\d\d?\2\d{1,4}([ T].*)?|(\d\d?[- ])?[A-Z][a-z]{2}[- ]\d\d(\d\d)?")
 _FIGURE = re.compile(r"[-+−(\s]*([$€£¥₹]|[A-Z]{3} )?[-(\s]*[.,]?\d[\d\s.,:'’/-]*([eE][-+]?\d+)?[%$€£¥₹)\s-]*")
 _NO_VALUE = re.compile(r"[-–—?.]+|n/?a|n\.a\.|nan|null|none|tb[acd]|unknown|#.+[!?]|#n/a", re.IGNORECASE)
-_LABELLED = re.compile(r"([^\d:?]{1,30})(?:: |：)\s*[^?]+$")
+_LABELLED = re.compile(r"([^\d:?]{1,30})[:：](?!//)\s*([^?]*)$")
 _NO_AMOUNT = re.compile(r"[%@:/]|\d-\d|^0\d|^\D*$")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 
@@ -82,7 +82,12 @@ def is_amount(text: str) -> bool:
 def are_labels(cells: Iterable[str]) -> bool:
     """Whether a line such as "Sample: well 3 | Lab: north" says something itself, and so names no columns."""
     filled = [cell for cell in cells if cell.strip()]
-    labelled = [match[1] for cell in filled if (match := _LABELLED.match(cell))]
+    matches = [match for cell in filled if (match := _LABELLED.match(cell))]
+    labelled = (
+        [match[1] for match in matches]
+        if any(" " in match[0] or not match[0].isascii() for match in matches if match[2])
+        else []
+    )
     # Columns may be named "Cost: low" and "Cost: high".
     return len(filled) > 1 and 2 * len(labelled) > len(filled) and len(set(labelled)) == len(labelled)
 

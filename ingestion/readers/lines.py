@@ -10,7 +10,7 @@ from core.documents import Block, Kind
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー\u3001-\u303f\uff01-\uff60]"
 _BREAK_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})\n(?={_UNSPACED})")
 _PAGE_NUMBER = regex.compile(r"\W*(?:page\W*)?\d*(?:\W*of\W*\d*)?\W*", regex.I)
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
+RIGHT_TO_LEFT = regex.compile(r"(?=\p{L})[\p{Arabic}\p{Hebrew}]")
 
 
 def unwrap(lines: Iterable[str]) -> str:
@@ -28,7 +28,7 @@ def starts_mid_sentence(text: str) -> bool:
 
 
 def is_right_to_left(text: str) -> bool:
-    return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > len(text) / 2
+    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def letterhead(texts: Iterable[str]) -> list[Block]:

@@ -1,18 +1,21 @@
-"""Writes into a page's text what only its look says: raised figures, strikes and check boxes."""
+"""Writes into a page's text what only its look says: raised figures, strikes, links and check boxes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from liteparse import ParsedPage, TextItem
 from liteparse.types import VectorShape, WordBox
 
-from ingestion.readers.marks import STRUCK_END, STRUCK_START, check_box, raised
+from ingestion.readers.marks import STRUCK_END, STRUCK_START, check_box, link_address, raised
 from ingestion.readers.pdf.closeup import Exponent
 from ingestion.readers.pdf.geometry import Box, Rule
 
 _SMALLEST_BOX, _LARGEST_BOX = 5, 20  # points
 _MOST_SHAPES = 1000  # of that size; a page with more is a drawing
+_EMPTY_BOX, _TICK = re.compile("[□❑❏◻]"), re.compile(r"(?<!\w)[√✓✔☑☒](?![\d(])")
 _TICKS = {"X", "x", "✓", "✔", "✗", "✘", "×"}
 
 
@@ -54,6 +57,32 @@ def mark_strikes(page: ParsedPage, rules: Iterable[Rule]) -> None:
             if (words := [word for own, word in crossed if own is item]) and STRUCK_START not in words[0].text:
                 _respell(item, words[0], STRUCK_START + words[0].text)
                 _respell(item, words[-1], words[-1].text + STRUCK_END)
+
+
+def mark_links(page: ParsedPage) -> None:
+    """A link has an annotation for each of its lines."""
+    for target, group in groupby(page.annotations or (), key=lambda annotation: annotation.uri):
+        areas = [(at.x, at.y, at.x + at.width, at.y + at.height) for each in group if target and (at := each.rect)]
+        inside = [
+            (item, word)
+            for area in areas
+            for item in page.text_items
+            for word in item.words
+            if _holds(area, (word.x, word.y, word.x + word.width, word.y + word.height))
+        ]
+        words = "".join(word.text for _, word in inside)
+        if any(map(str.isalpha, words)) and (address := link_address(target or "", words)):
+            item, word = inside[-1]
+            text = word.text.rstrip(".,;:")
+            _respell(item, word, f"{text} ({address}){word.text[len(text) :]}")
+
+
+def mark_typed_boxes(page: ParsedPage) -> None:
+    """An empty square is a bullet, unless there are ticks on its page or another square on its line."""
+    counts = [len(_EMPTY_BOX.findall(item.text)) for item in page.text_items]
+    if any(counts) and (max(counts) > 1 or any(_TICK.search(item.text) for item in page.text_items)):
+        for item in page.text_items:
+            item.text = _TICK.sub(check_box(True), _EMPTY_BOX.sub(check_box(False), item.text))
 
 
 def mark_check_boxes(page: ParsedPage) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from ingestion.readers.lines import is_right_to_left, space_between
+from ingestion.readers.lines import space_between
 from ingestion.readers.marks import raised
 
 Box = tuple[float, float, float, float]
@@ -133,8 +133,6 @@ def merge(spans: Sequence[Span]) -> Span:
             words.append(span.text)
         else:
             words[-1] += raised(span.text, before.text) if is_raised else span.text
-    if is_right_to_left(main.text):
-        words.reverse()
     text = " ".join(words)
     is_bold = all(span.is_bold for span in spans if len(span.text) > 3 or span is main)
     is_italic = all(span.is_italic for span in spans)
@@ -177,7 +175,7 @@ def _attach_signs(cells: list[Span]) -> list[Span]:
             cell = replace(cell, text=cell.text.replace(" ", ""))
         before = attached[-1] if attached else None
         if before and _CURRENCY.fullmatch(before.text) and not cell.text[0].isalpha():
-            attached[-1] = replace(cell, text=before.text + cell.text)
+            attached[-1] = replace(cell, text=before.text + cell.text, left=before.left)
         elif before and _FIGURE_ENDING.fullmatch(cell.text) and before.text.rstrip(")")[-1:].isdigit():
             attached[-1] = replace(before, text=before.text + cell.text)
         elif before and len(attached) == 1 and _LONE_BULLET.fullmatch(before.text):

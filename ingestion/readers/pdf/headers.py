@@ -24,7 +24,7 @@ def header_length(lines: Sequence[Line], columns: Sequence[Column]) -> int:
         return 0
     length = 1
     for above, line in pairwise(lines[: min(_MOST_LINES, len(lines) - 1)]):
-        if _is_data(line) or not _goes_on(above, line, columns):
+        if _is_data(line) or not (_goes_on(above, line, columns) or _is_wrapped(lines[length - 1 :], columns)):
             break
         length += 1
     return length
@@ -98,6 +98,22 @@ def _goes_on(above: Line, line: Line, columns: Sequence[Column]) -> bool:
     return not had_stub and not is_parted and any(cell.text[-4:].isdigit() for cell in line.cells[1:])
 
 
+def _is_wrapped(lines: Sequence[Line], columns: Sequence[Column]) -> bool:
+    """Whether the second line has the rest of some names: words that read on, over columns of figures."""
+    above, line, *body = lines[:5]
+    rows = [place_cells(each, columns).cells for each in body]
+    over_figures = [
+        cell.text
+        for index, (cell, *_) in place_cells(line, columns).cells.items()
+        if 2 * sum(is_figure(row[index][0].text) for row in rows if index in row) > len(rows)
+    ]
+    is_parted = line.rules.ys(line.cells[-1].centre, above.whole.middle, line.whole.middle)
+    is_tight = line.whole.middle - above.whole.middle < 1.6 * line.whole.size and not is_parted
+    is_closed = line.rules.ys(line.cells[-1].centre, line.whole.middle, body[0].whole.middle)
+    reads_on = all(cell.text[0].islower() or cell.text[0] in "([" for cell in line.cells)
+    return bool(over_figures and is_tight and (reads_on or is_closed))
+
+
 def _centre(columns: Sequence[Column]) -> float:
     return (columns[0].left + columns[-1].right) / 2
 
@@ -135,6 +151,12 @@ def _are_groups_meant(groups: list[list[int]], line: Line, below: Line, columns:
     """They are if the names below repeat from group to group, or if each name is centred on its group."""
     if not groups:
         return False
+    if len(groups[-1]) > 1 and any(
+        cell.text[0].islower()
+        for cell in below.cells
+        if overlapped(cell, [Column(line.cells[-1].left, line.cells[-1].right)])
+    ):
+        return False  # the name goes on below
     lower = [cell.text for cell in below.cells[1 - len(columns) :]]
     share = len(groups[-1])
     if 1 < share < len(lower) == len(columns) - 1 and lower[share:] == lower[:-share]:

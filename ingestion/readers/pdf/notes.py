@@ -9,7 +9,9 @@ class Note(StrEnum):
     UNREAD = "No text could be read on {}."
     SCANNED = "OCR read {}, so check names and figures against the original."
     PART_OF_TABLE = "A scanned table on {} was read only in part: cells are missing. Add it as a spreadsheet."
-    PICTURE = "Text in pictures on {} was not read. Add a picture as a file of its own to have it read."
+    PICTURE_READ = "OCR read pictures on {}, so check names and figures against the original."
+    PICTURE = "Text in pictures on {} could not all be read. Add a sharper copy as a file of its own."
+    GLYPHS = "A font on {} does not say what some signs or letters are, so check figures against the original."
 
 
 class Notes:
@@ -17,7 +19,8 @@ class Notes:
         self.pages: dict[Note, list[int]] = defaultdict(list)
 
     def add(self, note: Note, page: int) -> None:
-        self.pages[note].append(page)
+        if page not in self.pages[note]:
+            self.pages[note].append(page)
 
     def warnings(self) -> list[str]:
         return [note.format(_named(self.pages[note])) for note in Note if note in self.pages]

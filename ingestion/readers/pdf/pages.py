@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
 from liteparse import ParsedPage, TextItem
 
 from core.documents import Place
+from ingestion.readers.lines import is_right_to_left
 from ingestion.readers.pdf.geometry import Box, Line, Rule, Rules, Span, bounds, find_lines, turn
 
 # What `layers` needs from liteparse.
@@ -39,10 +40,14 @@ class Layer:
     height: float
     lines: list[Line]
     rules: Rules
+    is_mirrored: bool = False  # so that a page that is read from the right is laid out like any other
 
     def place(self, spans: list[Span]) -> Place:
         """The place on the page as it is shown, before any turning."""
-        left, top, right, bottom = turn(bounds(spans), -self.angle, self.width, self.height)
+        left, top, right, bottom = bounds(spans)
+        if self.is_mirrored:
+            left, right = self.width - right, self.width - left
+        left, top, right, bottom = turn((left, top, right, bottom), -self.angle, self.width, self.height)
         return Place(page=self.page, box=(round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)))
 
 
@@ -57,8 +62,13 @@ def layers(page: ParsedPage, turned: int = 0) -> list[Layer]:
     for (angle, _), items in sorted(by_direction.items(), key=lambda pair: -_length(pair[1])):
         rules = drawn_rules(page, angle)
         width, height = (page.height, page.width) if angle % 180 else (page.width, page.height)
-        if lines := find_lines(_spans(items, angle, page), rules):
-            found.append(Layer(page.page_num, angle + turned, width, height, lines, rules))
+        spans = list(_spans(items, angle, page))
+        if is_mirrored := is_right_to_left("".join(item.text for item in items)):
+            spans = [replace(span, left=width - span.right, right=width - span.left) for span in spans]
+            across = [Rule(rule.at, width - rule.end, width - rule.start) for rule in rules.across]
+            rules = Rules(across, [replace(rule, at=width - rule.at) for rule in rules.down])
+        if lines := find_lines(spans, rules):
+            found.append(Layer(page.page_num, angle + turned, width, height, lines, rules, is_mirrored))
     return found
 
 

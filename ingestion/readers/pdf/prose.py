@@ -79,6 +79,17 @@ def runs_on(passage: Passage, following: Passage) -> bool:
     )
 
 
+def is_caption(passage: Passage, width: float) -> bool:
+    """Whether it is set like the title of a financial statement: short, centred, and in title case or bold."""
+    first, words = passage.lines[0], passage.text.partition("(")[0].split()
+    is_centred = all(
+        abs(line.centre - width / 2) < 2 * line.size and line.width < 0.7 * width for line in passage.lines
+    )
+    is_title = first.is_bold or all(not word.islower() or len(word) < 5 for word in words)
+    is_short = len(words) > 1 and len(passage.text) <= _LONGEST_HEADING and not _SENTENCE_END.search(passage.text)
+    return is_centred and is_title and is_short and not re.match(r"(?:Table|Fig)\S* [\dIVX]", passage.text)
+
+
 def join(text: str, following: str, style: Style) -> str:
     """Mends a word that was hyphenated to fit, but keeps the hyphen of a compound."""
     broken, rest = _BROKEN_WORD.search(text[-60:]), _WORD.match(following)
@@ -139,6 +150,9 @@ def _starts_paragraph(line: Span, paragraph: list[Span], right: float) -> bool:
     if line.text[0].islower():
         return False
     if (line.is_bold, line.is_italic) != (above.is_bold, above.is_italic) and (ends_early or ends_sentence):
+        return True
+    is_after_title = len(paragraph) < 3 and all(each.is_bold for each in paragraph) and line.is_italic
+    if line.is_bold != above.is_bold and (is_after_title or line.right < above.left):
         return True
     is_indented = line.left - above.left > 0.7 * line.size and not (is_in_item and above is first)
     has_left_item = is_in_item and ends_early and line.left < first.left + line.size / 2

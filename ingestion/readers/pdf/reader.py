@@ -3,19 +3,17 @@
 from contextlib import closing
 
 import pypdfium2 as pdfium
-from liteparse import LiteParse, ParsedPage, ParseError, ParseResult
+from liteparse import LiteParse, ParseError, ParseResult
 
 from core.documents import Parsed
 from core.errors import UnreadableError, first_line
 from ingestion.readers.context import Context
-from ingestion.readers.pdf import drawn_marks, ocr
-from ingestion.readers.pdf.closeup import exponents, pictures_of_text
+from ingestion.readers.pdf.attachments import read_attachments
 from ingestion.readers.pdf.flow import Flow
-from ingestion.readers.pdf.geometry import Box
-from ingestion.readers.pdf.leftovers import has_unread_cells
 from ingestion.readers.pdf.margins import Margins
 from ingestion.readers.pdf.notes import Note, Notes
-from ingestion.readers.pdf.pages import PARSER_OPTIONS, Layer, drawn_rules, layers
+from ingestion.readers.pdf.page_reader import PageReader
+from ingestion.readers.pdf.pages import PARSER_OPTIONS
 from ingestion.readers.pdf.prose import Style
 from ingestion.readers.pdf.title import find_title
 
@@ -41,28 +39,33 @@ def read_noting(data: bytes, context: Context, notes: Notes) -> Parsed:
         include_complexity=True,
         extract_content_bounds=True,
         extract_form_fields=True,
+        extract_annotations=True,
         **PARSER_OPTIONS,
     )
     style, margins = Style(), Margins(opened.total_pages)
     flow = Flow(style)
-    recognizer = ocr.Recognizer(data, context)
     with closing(pdfium.PdfDocument(data)) as closeups:
+        reader = PageReader(data, closeups, context, notes)
         for batch in parser.parse_batches(data, _BATCH_PAGES):
             for error in batch.result.page_errors:
                 notes.add(Note.UNREAD, error.page_num)
-            pages = _read_pages(data, batch.result.pages, closeups, recognizer, notes)
+            numbered = reader.read(batch.result.pages)
+            pages = numbered.values()
             style.learn(line.whole for page in pages for layer in page for line in layer.lines)
             for page in pages:
                 margins.learn(page)
-            for page in pages:
+            for number, page in numbered.items():
                 margins.strip(page, style.size)
-                flow.add_page(page)
+                flow.add_page(page, reader.pictures.pop(number, []))
             context.keep_alive()
-    blocks, warnings = flow.finish(), notes.warnings()
+        attached = read_attachments(closeups, reader.pinned, context)
+    blocks, warnings = flow.finish(), notes.warnings() + attached.warnings
     if _is_cut_short(data):
         warnings.append("The file is cut short, so its end may be missing. Copy or download it again.")
     xmp = opened.doc_meta.xmp if opened.doc_meta else None
-    return Parsed(blocks, find_title(data, xmp or "", blocks), {"pages": [str(opened.total_pages)]}, warnings)
+    return Parsed(
+        blocks + attached.blocks, find_title(data, xmp or "", blocks), {"pages": [str(opened.total_pages)]}, warnings
+    )
 
 
 def _from_signature(data: bytes) -> bytes:
@@ -94,55 +97,3 @@ def _open(data: bytes) -> ParseResult:
             raise UnreadableError("It is locked with a password. Save a copy without one.") from error
         cause = "cut short" if _is_cut_short(data) else f"damaged ({first_line(error)})"
         raise UnreadableError(f"The PDF is {cause}. Copy or download it again.") from error
-
-
-def _read_pages(
-    data: bytes, pages: list[ParsedPage], closeups: pdfium.PdfDocument, recognizer: ocr.Recognizer, notes: Notes
-) -> list[list[Layer]]:
-    found: dict[int, list[Layer]] = {}
-    sideways: dict[int, int] = {}
-    for page in pages:
-        number = page.page_num
-        with closing(closeups[number - 1]) as closeup:
-            if scanned := recognizer.read(page):
-                found[number] = layers(*scanned)
-                if any(item.confidence is not None for item in scanned[0].text_items):
-                    notes.add(Note.SCANNED, number)
-                    if found[number] and has_unread_cells(closeup, found[number][0]):
-                        notes.add(Note.PART_OF_TABLE, number)
-                elif not found[number] and not ocr.is_blank(data, page):
-                    notes.add(Note.UNREAD, number)
-                continue
-            if any(_is_without_text(box, page) for box in pictures_of_text(closeup)):
-                notes.add(Note.PICTURE, number)
-            drawn_marks.mark_exponents(page, exponents(closeup))
-        drawn_marks.mark_strikes(page, drawn_rules(page).across)
-        drawn_marks.mark_check_boxes(page)
-        found[number] = layers(page)
-        if found[number] and found[number][0].angle:
-            sideways[number] = found[number][0].angle
-    # liteparse breaks the words of a page that is shown sideways, but not once it has turned the page.
-    for page in _turned(data, sideways):
-        angle = sideways[page.page_num]
-        upright = [layer for layer in layers(page, angle) if layer.angle == angle]
-        if upright:
-            found[page.page_num] = upright + [layer for layer in found[page.page_num] if layer.angle != angle]
-    return list(found.values())
-
-
-def _is_without_text(picture: Box, page: ParsedPage) -> bool:
-    """A scanner lays the words that it has read over its picture."""
-    left, top, right, bottom = picture
-    return sum(len(item.text) for item in page.text_items if left < item.x < right and top < item.y < bottom) < 50
-
-
-def _turned(data: bytes, angles: dict[int, int]) -> list[ParsedPage]:
-    if not angles:
-        return []
-    parser = LiteParse(
-        ocr_enabled=False,
-        target_pages=",".join(map(str, angles)),
-        page_orientation_corrections=list(angles.items()),
-        **PARSER_OPTIONS,
-    )
-    return list(parser.parse(data).pages)

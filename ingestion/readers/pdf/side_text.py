@@ -1,15 +1,18 @@
 """Line numbers and notes in the side margin, which would make a table of the prose beside them."""
 
-from itertools import pairwise
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, pairwise
 from statistics import median
 
 from ingestion.readers.lines import starts_mid_sentence
-from ingestion.readers.pdf.geometry import Line, Span, merge
+from ingestion.readers.pdf.geometry import Line, Rules, Span, find_lines, merge
 from ingestion.readers.pdf.grid import Column, find_columns, is_figure, overlapped
 from ingestion.readers.pdf.tables import split_at_tables
 
 _FEWEST_NUMBERS = 4
+_LINES_OF_A_PAGE = 20
 _NARROWEST_PROSE = 20  # ems
+_WIDEST_MARGIN = 0.25  # of the page
 _SENTENCE_ENDS = tuple(".?!:。")
 
 
@@ -34,7 +37,43 @@ def without_line_numbers(lines: list[Line]) -> list[Line]:
     ]
     run_on = sum(_runs_on(line.whole, below.whole) and len(below.cells) == 1 for line, below in pairs)
     has_stops = any(line.whole.text.endswith(_SENTENCE_ENDS) for line in bare)
-    return bare if has_stops and run_on >= max(2, 0.25 * len(texts)) else lines
+    # Nor does a table number its empty lines.
+    is_ruled_paper = len(lines) - len(bare) > 2 and len(numbered) >= _LINES_OF_A_PAGE
+    return bare if has_stops and run_on >= (1 if is_ruled_paper else max(2, 0.25 * len(texts))) else lines
+
+
+def apart_from_margin(lines: list[Line], width: float) -> tuple[list[Line], list[Line]]:
+    """The page's body, and the running head, page number or caption that stands in a strip of its own beside it."""
+    spans = sorted((span for line in lines for span in line.spans), key=lambda span: span.left)
+    reaches = accumulate((span.right for span in spans), max)
+    for count, (reach, span) in enumerate(zip(reaches, spans[1:], strict=False), 1):
+        is_left = reach < _WIDEST_MARGIN * width
+        if span.left - reach > 0.5 * span.size and (is_left or span.left > (1 - _WIDEST_MARGIN) * width):
+            outer, inner = (spans[:count], spans[count:]) if is_left else (spans[count:], spans[:count])
+            notes, body = find_lines(outer, Rules()), find_lines(inner, lines[0].rules)
+            if 3 * len(notes) <= len(body) and _are_beside(notes, body):
+                return body, notes
+    return lines, []
+
+
+def _are_beside(notes: list[Line], body: list[Line]) -> bool:
+    """Whether they are no labels or heads of the body's paragraphs: a number or a second note stands in the middle of one."""
+    tops = [line.whole.middle for line in body]
+    starts = [0, *(at for at, pair in enumerate(pairwise(body), 1) if not _flows(pair[0].whole, pair[1].whole))]
+    size = median(line.whole.size for line in body)
+    apart = [
+        note.whole
+        for above, note in pairwise([None, *notes])
+        if not above or note.whole.top - above.whole.bottom > size
+    ]
+    paragraphs = [bisect_right(starts, bisect_left(tops, note.top)) for note in apart]
+    has_page_number = any(note.text.isdecimal() and note.size > 1.1 * size for note in apart[1:])
+    return len(set(paragraphs)) < len(paragraphs) or (has_page_number and not apart[0].text.isdecimal())
+
+
+def _flows(line: Span, following: Span) -> bool:
+    is_full = line.width > max(0.9 * following.width, _NARROWEST_PROSE * line.size)
+    return is_full and following.top - line.bottom < 0.5 * line.size and not line.text.endswith(_SENTENCE_ENDS)
 
 
 def apart_from_notes(lines: list[Line]) -> list[list[Line]]:
