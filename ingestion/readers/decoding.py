@@ -55,6 +55,7 @@ def decode(data: bytes, context: Context | None = None) -> str:
         elif confidence < _SURE and len(context.encodings) > 1:
             context.warn(f"Its encoding was taken to be {encoding}. If characters look wrong, set ingest.encodings.")
     text = data.decode(encoding, "western" if encoding.startswith("utf-8") else "replace")
+    text = re.sub(TERMINAL_CODE, "", text) if "\x1b" in text else text
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

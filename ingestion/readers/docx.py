@@ -71,7 +71,8 @@ def read(data: bytes, context: Context) -> Parsed:
 def _charts(archive: zipfile.ZipFile, context: Context) -> Iterator[Block]:
     for name in sorted(filter(_CHART.fullmatch, archive.namelist())):
         try:
-            yield from chart_blocks(Chart(parse_drawing(archive.read(name)), None), Place())
+            chart = Chart(parse_drawing(archive.read(name)), None)  # type: ignore[no-untyped-call]
+            yield from chart_blocks(chart, Place())
         except Exception:  # python-pptx raises all sorts for what it does not know
             context.warn("A chart was not read. Add its data as a table.")
 

@@ -29,9 +29,9 @@ def prepare(root: Element, styles: Styles) -> None:
     etree.strip_elements(root, f"{word}rt")  # pronunciation, printed above a word
     for field in root.iter(f"{word}fldSimple"):  # mammoth knows a link as a field only in the long form
         if address := re.match(r'\s*HYPERLINK "([^"]+)"', attribute(field, "instr") or ""):
-            text = etree.SubElement(etree.SubElement(field, f"{word}r"), f"{word}t")
             words = "".join(each.text or "" for each in field.iter(f"{word}t"))
-            text.text = linked(words, address[1]).removeprefix(words)
+            ending = etree.SubElement(etree.SubElement(field, f"{word}r"), f"{word}t")
+            ending.text = linked(words, address[1]).removeprefix(words)
     etree.strip_tags(root, *(word + name for name in _UNKNOWN_WRAPPERS))
     for element in list(root.iter(f"{word}cr", f"{word}ptab")):
         element.tag = f"{word}br" if element.tag == f"{word}cr" else f"{word}tab"

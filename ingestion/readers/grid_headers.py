@@ -96,6 +96,8 @@ def count_titles(rows: Sequence[Row]) -> int:
     """How many rows stand above the table that starts among `rows`."""
     cells_by_width = Counter(len(row.cells) for row in rows if len(row.cells) > 1 for _ in row.cells)
     if not cells_by_width:
+        if rows and all(row.text.count(" ") > 1 for row in rows) and len(rows) < 4 and rows[0].text.endswith("."):
+            return len(rows)
         is_set_off = len(rows) > 2 and rows[0].number + 1 < rows[1].number == rows[2].number - 1
         return int(is_set_off and len(header_rows(rows[1:])) > 0 and " " in rows[0].text)
     for index, (above, row, below) in enumerate(zip(rows, rows[1:], rows[2:], strict=False), 1):

@@ -25,7 +25,9 @@ def fill_groups(body: Sequence[Row], columns: Sequence[int]) -> None:
     """Pivot tables and reports name a group once: in a column of its own, or above its indented members."""
     shapes = column_shapes(body[: 10 * LOOKAHEAD])
     for depth, (column, inner) in enumerate(pairwise(columns)):
-        if Shape.VALUE in (shapes.get(column), shapes.get(inner)) or not _names_groups(body, columns[: depth + 1]):
+        if Shape.VALUE in (shapes.get(column), shapes.get(inner)) or not _names_groups(
+            body, columns[: depth + 1], inner
+        ):
             break
         for above, row in pairwise(body):
             is_grand_total = row is body[-1] and _TOTAL.search(row.text)
@@ -39,13 +41,15 @@ def fill_groups(body: Sequence[Row], columns: Sequence[int]) -> None:
         _name_parents(body, columns[0])
 
 
-def _names_groups(body: Sequence[Row], columns: Sequence[int]) -> bool:
+def _names_groups(body: Sequence[Row], columns: Sequence[int], inner: int) -> bool:
     """Whether the last of the columns has each label once, with gaps under it. Merely missing values show no order."""
     column = columns[-1]
     labels = [tuple(map(row.cells.get, columns)) for row in body if column in row.cells]
     groups = sum(column in above.cells and column not in row.cells for above, row in pairwise(body))
-    is_outline = len(set(labels)) == len(labels) and 4 * (len(body) - len(labels)) >= len(body)
-    return is_outline and (groups > 1 or 2 * len(labels) < len(body)) and any(column in row.cells for row in body[:2])
+    members = [row.cells[inner] for row in body if inner in row.cells]
+    is_outline = len(set(labels)) == len(labels) and any(column in row.cells for row in body[:2]) and groups > 0
+    recur = groups > 1 and len(set(members)) <= 0.7 * len(members)
+    return is_outline and (recur or 2 * len(labels) <= len(body))
 
 
 def _name_parents(body: Sequence[Row], column: int) -> None:

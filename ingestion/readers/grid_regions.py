@@ -107,7 +107,7 @@ def _cut(band: Sequence[Row]) -> int | None:
     names = (row for row in band[:3] if columns and columns[0] in row.cells and row.has_only_names)
     restarts = {at for row in names for at, text in row.cells.items() if text == row.cells[columns[0]]}
     for cut in sorted(gaps | restarts):
-        if columns[0] < cut < columns[-1] and _stand_alone(*_sides(band[: 20 * LOOKAHEAD], cut), cut):
+        if columns[0] < cut and _stand_alone(*_sides(band[: 20 * LOOKAHEAD], cut), cut):
             return cut
     return None
 
@@ -116,7 +116,8 @@ def _stand_alone(left: list[Row], right: list[Row], cut: int) -> bool:
     """Accounts set one table's columns apart with empty ones too, but name their rows only once."""
     wide = [[row for row in side if len(row.cells) > 1] for side in (left, right)]
     if min(map(len, wide)) < 2:
-        return False
+        # Remarks beside a table open with a sentence, where a column would have its name.
+        return bool(wide[0] and right and not wide[1]) and right[0].text.endswith(".") and right[0].text.count(" ") > 2
     (left_names, *left_body), (right_names, *right_body) = wide
     # A name over a group of columns stands higher than the others too.
     is_level = any(row.number == left_names.number and row.has_only_names for row in wide[1])

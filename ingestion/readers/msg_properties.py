@@ -41,7 +41,9 @@ class Item:
         self._file, self._path = file, path
         header = 32 if not path else 24 if path[-1].startswith("__substg") else 8
         table = self._stream("__properties_version1.0")[header:]
-        self._fixed = {tag: value for _, tag, value in struct.iter_unpack("<HH4xq", table[: len(table) // 16 * 16])}
+        self._fixed: dict[int, int] = {
+            tag: value for _, tag, value in struct.iter_unpack("<HH4xq", table[: len(table) // 16 * 16])
+        }
         self._names: dict[int, int] = parent._names if parent else self._named_properties()
         self.encoding: str | None = self._encoding() or (parent.encoding if parent else None)
 

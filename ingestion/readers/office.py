@@ -29,8 +29,9 @@ def _blocks(data: bytes, context: Context) -> list[Block] | None:
 
 def _as_other_format(data: bytes, context: Context) -> Parsed:
     start = data[:2000].lower()
-    kind = anydoc.format_from_bytes(data) or ("eml" if b"mime-version:" in start else b"<html" in start and "html")
-    kind = kind or (b"wordml" in start and "xml")
+    signs = {b"mime-version:": "eml", b"<html": "html", b"wordml": "xml"}
+    kind: str | None = anydoc.format_from_bytes(data)
+    kind = kind or next((kind for sign, kind in signs.items() if sign in start), None)
     if kind in ("docx", "eml", "html", "pdf", "pptx", "xml"):
         return formats.read(f"file.{kind}", data, context)
     if "EncryptedPackage".encode("utf-16-le") in data:

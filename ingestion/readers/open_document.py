@@ -67,17 +67,21 @@ def _slides(parts: dict[str, bytes], body: Element, context: Context) -> Iterato
         drawings = [each for each in page.iterfind("*") if each.tag.startswith(_DRAW)]
         notes = [each for each in page.iterfind("{*}notes/{*}frame") if _get(each, "class") != "page-number"]
         body[:] = [page]
-        sides = ("x", "y", "width", "height")
-        shapes = [Shape(*(_points(_get(each, side)) for side in sides), blocks=blocks_of(each)) for each in drawings]  # type: ignore[misc]
+        shapes = [_shape(each, blocks_of(each)) for each in drawings]
         yield from slide_blocks(number, shapes, [block.text for each in notes for block in blocks_of(each)])
         context.keep_alive()
+
+
+def _shape(drawing: Element, blocks: list[Block]) -> Shape:
+    left, top, width, height = (_points(_get(drawing, side)) for side in ("x", "y", "width", "height"))
+    return Shape(left, top, width, height, blocks)
 
 
 def _write_out_drawings(body: Element, parts: dict[str, bytes], context: Context) -> None:
     """Shapes, charts and pictures become boxes of text."""
     for drawing in list(body.iter(f"{_DRAW}*")):
         if drawing.tag == f"{_DRAW}frame":
-            content = [paragraph for inner in drawing[:1] for paragraph in _content(inner, parts, context)]
+            content = [paragraph for inner in list(drawing)[:1] for paragraph in _content(inner, parts, context)]
         elif drawing.tag not in (f"{_DRAW}text-box", f"{_DRAW}image", f"{_DRAW}page"):
             content = [each for each in drawing.iterfind("*") if each.tag.startswith(_TEXT)]
         else:
@@ -107,7 +111,7 @@ def _write_out_forms(root: Element) -> None:
         control = controls.get(_get(field, "control"))
         shown = _field_text(field) if control is None else _control_text(control)
         in_text = next(field.iterancestors(f"{_TEXT}p", f"{_TEXT}h"), None) is not None
-        field.clear(keep_tail=True)
+        field[:] = []
         field.tag, field.text = f"{_TEXT}span" if in_text else f"{_TEXT}p", shown
 
 

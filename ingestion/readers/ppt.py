@@ -56,7 +56,7 @@ def _likeness(boxes: list[_Box], keys: set[str]) -> int:
 
 def _shapes(blocks: list[Block], boxes: list[_Box]) -> list[Shape]:
     """Each box takes the blocks that have its words. What is left, such as the outline's text, comes first."""
-    rest, shapes = list(blocks), []
+    rest, shapes = list(blocks), list[Shape]()
     tables: dict[int, list[Shape]] = {}
     for box in boxes:
         shape = replace(box.shape, blocks=[])

@@ -1,7 +1,7 @@
 """What XLSX, XLS and ODS have in common: sheets, and what must be said about them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.documents import Block, Kind, Parsed, Place
@@ -75,7 +75,11 @@ def _hidden(sheet: Sheet) -> str:
     rows = sorted({row.number for row in grid.rows}.intersection(grid.hidden_rows))
     filled = {column for row in grid.rows for column in row.cells} if grid.hidden_columns else set()
     columns = [_cell_name("", column) for column in sorted(filter(grid.hides, filled))]
-    hidden = {"row": rows, "column": columns, "cell": [_cell_name(*cell) for cell in sheet.blanked]}
+    hidden: dict[str, Sequence[object]] = {
+        "row": rows,
+        "column": columns,
+        "cell": [_cell_name(*cell) for cell in sheet.blanked],
+    }
     return "; ".join(some_of(noun, places) for noun, places in hidden.items() if places)
 
 

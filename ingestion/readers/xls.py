@@ -70,7 +70,8 @@ def _sheets(book: xlrd.Book, extras: dict[str, _Extras], context: Context) -> It
                 if value is not None:
                     stored[column] = value
                     sheet.blanked += [(index + 1, column)] * bool(value and not text)
-                looks[column] = Look(_font(book, style.font_index).weight > 500, style.alignment.indent_level)
+                indent = style.alignment.indent_level if style.alignment else 0
+                looks[column] = Look(_font(book, style.font_index).weight > 500, indent)
             sheet.grid.add(index + 1, cells, stored, looks)
             if index % ROWS_PER_STEP == 0:
                 context.keep_alive()
@@ -83,14 +84,14 @@ def _sheets(book: xlrd.Book, extras: dict[str, _Extras], context: Context) -> It
         ]
         sheet.comments = [(row + 1, column + 1, note.text) for (row, column), note in source.cell_note_map.items()]
         sheet.links = [
-            (link.frowx + 1, link.fcolx + 1, str(link.url_or_path))
+            ((link.frowx or 0) + 1, (link.fcolx or 0) + 1, str(link.url_or_path))
             for link in source.hyperlink_list
             if link.type == "url"
         ]
         extra = extras.get(source.name, _Extras())
         sheet.text_boxes = extra.text_boxes
         for name in book.name_map.get("_filterdatabase", ()) if extra.is_filtered else ():
-            with suppress(xlrd.XLRDError):
+            with suppress(xlrd.biffh.XLRDError):
                 if name.scope == number:
                     _, top, bottom, _, _ = name.area2d()
                     sheet.grid.show_filtered(top + 1, bottom)

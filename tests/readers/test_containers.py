@@ -30,6 +30,25 @@ def test_a_name_in_utf8_that_is_not_marked_as_such():
     assert placed(formats.read("a.zip", data, Context())) == [("café.txt", "Espresso.")]
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("見積書_表", "cp932"),
+        ("会议记录", "cp936"),
+        ("會議記錄", "cp950"),
+        ("회의록", "cp949"),
+        ("Отчёт за май", "cp866"),
+        ("Übersicht März", "cp850"),
+        ("Größe", "cp850"),
+        ("résumé", "cp850"),
+    ],
+)
+def test_a_name_in_the_encoding_of_windows(name, encoding):
+    stand_in = "X" * len(name.encode(encoding))
+    data = zipped({f"{stand_in}.txt": "Hi."}).replace(stand_in.encode(), name.encode(encoding))
+    assert placed(formats.read("a.zip", data, Context())) == [(f"{name}.txt", "Hi.")]
+
+
 def test_archives_in_an_archive_share_its_limits():
     inner = zipped({"a.txt": "word " * 200})
     parsed = formats.read("a.zip", zipped({f"{n}.zip": inner for n in range(3)}), Context(max_unpacked_bytes=5000))

@@ -39,3 +39,11 @@ def test_doubt_is_named_until_the_setting_settles_it():
     assert ("cp1252" in warning, "ingest.encodings" in warning) == (True, True)
     settled = formats.read("a.txt", b"\xa35", Context(encodings=("cp1250",)))
     assert (settled.blocks[0].text, settled.warnings) == ("Ł5", [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["a.log", "a.md", "a.sh", "a.csv"])
+def test_a_terminals_codes_are_no_binary_data(name, encoding):
+    line = "\x1b]0;make\x07\x1b[2K\x1b[1G\x1b[?25l\x1b[38:5:2mok\x1b(B\x1b[m \x1b[1;31m7\x1b[0m\n\n"
+    blocks = formats.read(name, (line * 20).encode(encoding), Context()).blocks
+    assert " ".join(block.text for block in blocks).split()[:2] == ["ok", "7"]

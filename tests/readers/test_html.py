@@ -71,3 +71,22 @@ def test_a_table_that_names_its_rows_has_no_columns():
 def test_lines():
     source = "<h1>A</h1>\n<script>\n\n</script><!--\n-->loose\n<p\nclass=x>\none\n<b>two</b>\n</p>"
     assert [block.place.lines for block in parse(source).blocks] == [(1, 1), (5, 5), (8, 9)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '<ul class="nav nav-tabs"><li><a href="#b">Mac</a><li><a href="#a">Linux</a></ul>'
+        '<div><div class="tab-pane" id=a>Use apt.</div><div class="tab-pane" id=b>Use brew.</div></div>',
+        '<div class="tabbed-labels"><label>Linux</label><label>Mac</label></div>'
+        '<div><div class="tabbed-block">Use apt.</div><div class="tabbed-block">Use brew.</div></div>',
+        "<ul role=tablist><li role=tab>Linux<li role=tab>Mac</ul>"
+        "<div><div role=tabpanel>Use apt.</div><div role=tabpanel hidden>Use brew.</div></div>",
+    ],
+)
+def test_each_tab_has_its_label(source):
+    assert texts(source) == ["Linux:", "Use apt.", "Mac:", "Use brew."]
+
+
+def test_a_list_in_a_form_shows_its_choice():
+    assert texts("By <select><option>bus<option selected>train</select>") == ["By train"]

@@ -55,7 +55,7 @@ def test_a_turned_scan(angle):
     assert block.place.box == pytest.approx([pixels / 2 for pixels in ink], abs=4)
 
 
-def test_a_figure_sets_off_no_ocr(tmp_path):
+def test_typed_text_needs_no_data_for_ocr(tmp_path):
     output = io.BytesIO()
     canvas = Canvas(output)
     canvas.drawImage(ImageReader(picture()), 72, 400, 300, 100)
@@ -101,12 +101,13 @@ def test_an_image_cut_short():
         read("a.png", saved(picture(), "PNG")[:900])
 
 
-def test_scanned_pages_and_unread_pictures_are_named():
+def test_a_picture_on_a_typed_page_is_read_and_named_like_a_scan():
     canvas = Canvas(output := io.BytesIO())
     canvas.drawImage(ImageReader(picture()), 50, 300, 450, 150)
     for line in range(8):
         canvas.drawString(50, 700 - 14 * line, "These words are typed, and there are enough of them to fill a line.")
     canvas.save()
-    [unread] = formats.read("a.pdf", output.getvalue(), Context()).warnings
+    typed = formats.read("a.pdf", output.getvalue(), Context())
+    assert typed.blocks[-1].text == f"Text in a picture:\n{WORDS}"
     [scanned] = formats.read("a.pdf", pdf((None, "Typed words."), (picture(), "")), Context()).warnings
-    assert (unread[:26], scanned[:15]) == ("Text in pictures on page 1", "OCR read page 2")
+    assert (typed.warnings[0][:27], scanned[:15]) == ("OCR read pictures on page 1", "OCR read page 2")

@@ -9,7 +9,7 @@ from reportlab.lib.styles import ParagraphStyle, getSampleStyleSheet
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
+from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from core.errors import UnreadableError
 from ingestion.readers import formats
@@ -308,3 +308,55 @@ def test_a_short_numbered_list():
     assert read(drawn(lambda canvas: write(canvas, 72, 700, lines))) == list(
         zip(["paragraph", "item", "item"], lines, strict=True)
     )
+
+
+def without_names(data):
+    """Gives the Symbol font's codes no meaning, as publishers' own fonts of signs do."""
+    table = b"1 begincodespacerange <00> <ff> endcodespacerange "
+    table += b"4 beginbfchar <2d> <0032> <3d> <00bc> <b1> <e001> <3c> <002c> endbfchar"
+    stream = b"999 0 obj << /Length %d >> stream\n%b\nendstream endobj\n" % (len(table), table)
+    return data.replace(b"/BaseFont /Symbol", b"/ToUnicode 999 0 R /BaseFont /Symbol").replace(
+        b"xref\n", stream + b"xref\n", 1
+    )
+
+
+def test_signs_are_read_from_their_shape():
+    signs = {sign: f'<font name="Symbol">{sign}</font>' for sign in ("−", "=", "±", "&lt;")}
+    line = "It fell by {}4.5 {} 0.2 (p {} 0.05, n {} 12) in <i>N</i> 2 or <b>2</b> 5 or ¼ hour.".format(
+        *(signs[sign] for sign in ("−", "±", "&lt;", "="))
+    )
+    assert read(without_names(typeset(Paragraph(line)))) == [
+        ("paragraph", "It fell by -4.5 ± 0.2 (p < 0.05, n = 12) in N 2 or 2 5 or ¼ hour.")
+    ]
+
+
+@pytest.mark.parametrize("style", [GRID, []], ids=["ruled", "plain"])
+@pytest.mark.parametrize("repeat", [0, 1])
+def test_a_row_that_a_page_break_cuts(style, repeat):
+    long = " ".join([FIRST, SECOND] * 12)
+    cells = [["Rule", "Wording", "Fine"], ["Hours", Paragraph(long), "50"], ["Dues", Paragraph("Pay first."), "75"]]
+    top = [("VALIGN", (0, 0), (-1, -1), "TOP")]
+    table = Table(cells, colWidths=[80, 240, 60], style=style + top, repeatRows=repeat, splitInRow=1)
+    assert read(typeset(table))[-2:] == [("row", f"Hours | {long} | 50"), ("row", "Dues | Pay first. | 75")]
+
+
+def test_a_statement_is_not_filed_under_the_last_heading():
+    centred = ParagraphStyle("centred", alignment=1)
+    table = Table([["", "2031", "2030"], ["Cash", "1,400", "1,250"], ["Debt", "900", "800"]], colWidths=100)
+    story = [Paragraph("Outlook", STYLES["Heading2"]), Paragraph(FIRST), PageBreak()]
+    blocks = parse(typeset(*story, Paragraph("Consolidated Balance Sheet", centred), Spacer(1, 20), table)).blocks
+    assert [(block.text, block.level) for block in blocks if block.level] == [
+        ("Outlook", 1),
+        ("Consolidated Balance Sheet", 1),
+    ]
+
+
+def test_what_is_typed_into_a_form_or_onto_a_page():
+    def draw(canvas):
+        canvas.drawString(72, 700, "Name:")
+        canvas.acroForm.textfield(name="name", value="Ann Lee", x=110, y=695, height=18)
+        canvas.acroForm.choice(name="by", value="Train", options=["Bus", "Train"], x=110, y=650, height=18)
+        canvas.freeTextAnnotation("Paid on 3 May", "/Helv 10 Tf", (72, 500, 300, 520))
+
+    text = " ".join(text for _, text in read(drawn(draw)))
+    assert all(typed in text for typed in ("Ann Lee", "Train", "Paid on 3 May"))

@@ -33,7 +33,7 @@ class Letters:
         text, count = self._letters.get_text_range(errors="replace"), self._letters.count_chars()
         if len(text) != count:  # that leaves out glyphs without a name
             text = "".join(chr(raw.FPDFText_GetUnicode(self._letters, at)) for at in range(count))
-        self.text: str = text
+        self.text = re.sub("\ufffe", lambda found: chr(raw.FPDFText_GetUnicode(self._letters, found.start())), text)
 
     def box(self, at: int, *, loose: bool = False) -> Box:
         """Of its ink, or else of the room that it takes."""

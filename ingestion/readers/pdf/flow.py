@@ -31,7 +31,7 @@ class _OpenTable:
     header: list[str]  # its lines
     page: int
     start: int  # its first block
-    names_only: list[Line]  # all its lines, if the page ended before any row
+    names_only: list[Line]  # all its lines, if the page ended under the dates of its header
 
 
 class Flow:
@@ -39,25 +39,26 @@ class Flow:
         self._style = style
         self._blocks: list[Block] = []
         self._heading_sizes: dict[int, int] = {}  # by position in the blocks
+        self._caption: int | None = None  # the position of the latest that was made a heading
         self._table: _OpenTable | None = None
         self._held: list[tuple[Passage, Layer] | Block] = []  # what would come between the rows of the open table
         self._recent: list[tuple[int, Passage, Layer]] = []  # the passages since the last table, with their positions
 
-    def add_page(self, page: list[Layer], pictures: list[Block]) -> None:
+    def add_page(self, page: list[Layer], asides: list[Block]) -> None:
         for layer in page:
             is_aside = layer is not page[0] and len(layer.lines) <= 3
             lines, margin = apart_from_margin(without_line_numbers(layer.lines), layer.width)
+            for passage in passages([line.whole for line in margin], self._style):
+                self._offer(replace(passage, kind=Kind.PARAGRAPH), layer, is_aside=True)
             for part in self._parts(self._after_rest_of_row(lines, layer), layer):
                 if isinstance(part, Passage):
                     self._offer(part, layer, is_aside)
                 else:
                     self._add_table(part, layer)
-            for passage in passages([line.whole for line in margin], self._style):
-                self._offer(replace(passage, kind=Kind.PARAGRAPH), layer, is_aside=True)
         if self._table:
-            self._held += pictures
+            self._held += asides
         else:
-            self._blocks += pictures
+            self._blocks += asides
 
     def finish(self) -> list[Block]:
         """Headings get their levels last, when every size of type is known."""
@@ -98,8 +99,10 @@ class Flow:
                 at = nearest(cell, table.columns)
                 cells[at] = join(cells[at], cell.text, self._style)
             end += 1
+        if end == start or (end < len(lines) and not _ends_row(lines[start:end], lines[end], table.columns)):
+            return lines
         self._blocks[-1] = replace(self._blocks[-1], text=join_cells(cells))
-        return lines[:start] + lines[end:] if end < len(lines) or end == start else []
+        return lines[end:]
 
     def _offer(self, passage: Passage, layer: Layer, is_aside: bool = False) -> None:
         if self._table and (is_aside or _is_furniture(passage, layer)):
@@ -138,8 +141,9 @@ class Flow:
             names = self._rows([column_names(header, columns)], columns, layer)
             self._blocks.append(replace(next(names), kind=Kind.COLUMNS))
         self._blocks.extend(self._rows(find_rows(lines[length:], columns), columns, layer))
-        is_cut_off = len(lines) < 4 and not any(map(has_figures, lines)) and _YEAR.search(lines[-1].whole.text)
-        names_only = lines if is_cut_off and lines[-1].whole.bottom > 0.85 * layer.height else []
+        last = lines[-1]
+        is_cut_off = len(lines) < 4 and all(_YEAR.search(cell.text) for cell in last.cells)
+        names_only = lines if is_cut_off and last.whole.bottom > 0.8 * layer.height else []
         self._table = _OpenTable(columns, [line.whole.text for line in header], layer.page, start, names_only)
 
     def _take_back_names(self, lines: list[Line], layer: Layer) -> list[Line]:
@@ -151,10 +155,12 @@ class Flow:
         return [line for line in table.names_only if not line.whole.text.startswith(lines[0].whole.text)]
 
     def _promote_caption(self) -> None:
-        """A statement's title takes the place of the last heading, under which its figures do not belong."""
+        """A statement's title takes the place of an earlier page's heading, under which its figures do not belong."""
+        last = next(reversed(self._heading_sizes), None)
         for at, passage, layer in reversed(self._recent):
-            if passage.kind is Kind.PARAGRAPH and is_caption(passage, layer.width):
-                self._heading_sizes[at] = next(reversed(self._heading_sizes.values()), round(passage.lines[0].size))
+            is_stale = last is not None and (last == self._caption or self._blocks[last].place.page != layer.page)
+            if last is not None and is_stale and passage.kind is Kind.PARAGRAPH and is_caption(passage, layer.width):
+                self._heading_sizes[at], self._caption = self._heading_sizes[last], at
                 self._blocks[at] = replace(self._blocks[at], kind=Kind.HEADING, text=" ".join(passage.text.split()))
             if self._blocks[at].kind is Kind.HEADING or len(passage.lines) > 2:
                 break
@@ -208,6 +214,15 @@ def _is_rest(line: Line, row: list[str], columns: list[Column]) -> bool:
         if not is_inside or is_figure(cell.text) or " " not in row[at] or not (at or cell.text[0].islower()):
             return False
     return len(line.cells) < len(columns) or all(cell.text[0].islower() for cell in line.cells)
+
+
+def _ends_row(rest: list[Line], following: Line, columns: list[Column]) -> bool:
+    """A new row whose label is centred also opens with lines that have none."""
+    last, text = rest[-1].whole, following.whole
+    if text.top - last.bottom > 2 * text.size or following.rules.ys(last.left + 1, last.middle, text.middle):
+        return True
+    reads_on = not rest[0].whole.text[0].isupper()
+    return nearest(following.cells[0], columns) == 0 and (reads_on or text.top - last.bottom > 0.6 * text.size)
 
 
 def _is_furniture(passage: Passage, layer: Layer) -> bool:

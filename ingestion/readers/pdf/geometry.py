@@ -13,13 +13,13 @@ Box = tuple[float, float, float, float]
 
 BULLET = r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔\ue000-\uf8ff]"  # symbol fonts put their bullets in the private range
 NUMBER_MARK = r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]{2,4})\)|[a-z][.)])"
-_LONE_BULLET = re.compile(BULLET)
+_LONE_BULLET = re.compile(f"{BULLET}|[☐☒]")
 _LONE_MARK = re.compile(rf"{NUMBER_MARK}|[-*o]|[QA][.:]|\d+(?:\.\d+)+\.")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")
 _SPACED_SIGN = re.compile(r"\(?[$€£¥₹] \(?[\d.,-]+\)?|\(?[\d.,]+\)? %\)?")
 _FIGURE_ENDING = re.compile(r"[%)]+")
 # In ems, as are all small constants in this package.
-_CELL_GAP, _WORD_GAP = 0.85, 0.12
+_CELL_GAP, _WORD_GAP, _WIDEST_AMOUNT = 0.85, 0.12, 7
 
 
 @dataclass(slots=True)
@@ -175,7 +175,8 @@ def _attach_signs(cells: list[Span]) -> list[Span]:
             cell = replace(cell, text=cell.text.replace(" ", ""))
         before = attached[-1] if attached else None
         if before and _CURRENCY.fullmatch(before.text) and not cell.text[0].isalpha():
-            attached[-1] = replace(cell, text=before.text + cell.text, left=before.left)
+            is_near = cell.left - before.left < _WIDEST_AMOUNT * cell.size
+            attached[-1] = replace(cell, text=before.text + cell.text, left=before.left if is_near else cell.left)
         elif before and _FIGURE_ENDING.fullmatch(cell.text) and before.text.rstrip(")")[-1:].isdigit():
             attached[-1] = replace(before, text=before.text + cell.text)
         elif before and len(attached) == 1 and _LONE_BULLET.fullmatch(before.text):

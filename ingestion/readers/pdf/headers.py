@@ -24,7 +24,12 @@ def header_length(lines: Sequence[Line], columns: Sequence[Column]) -> int:
         return 0
     length = 1
     for above, line in pairwise(lines[: min(_MOST_LINES, len(lines) - 1)]):
-        if _is_data(line) or not (_goes_on(above, line, columns) or _is_wrapped(lines[length - 1 :], columns)):
+        is_numbered = line.cells[0].text.isdecimal() and len(line.cells[0].text) < 4
+        if (
+            _is_data(line)
+            or is_numbered
+            or not (_goes_on(above, line, columns) or _is_wrapped(lines[length - 1 :], columns))
+        ):
             break
         length += 1
     return length

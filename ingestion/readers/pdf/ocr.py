@@ -14,7 +14,7 @@ from ingestion.readers.context import Context
 from ingestion.readers.pdf.pages import PARSER_OPTIONS, layers
 from ingestion.readers.pictures import DPI, as_pdf
 
-_LEAST_SURE = 0.5
+_SURE_LINE = 0.7
 _FEWEST_LETTERS = 10
 _MOST_PIXELS_A_SIDE = 5000
 _STAMP_LENGTH = 200  # characters: a scan may carry a page number or its scanner's name as real text
@@ -92,9 +92,17 @@ def read_picture(picture: Image.Image, context: Context) -> tuple[list[str], boo
     sure, total = _legible_length(page)
     if sure < max(_FEWEST_LETTERS, 0.4 * total):
         return [], False
-    page.text_items[:] = [item for item in page.text_items if (item.confidence or 0) >= _LEAST_SURE]
-    lines = [join_cells(cell.text for cell in line.cells) for layer in layers(page)[:1] for line in layer.lines]
-    return ["Text in a picture:", *lines], sum(len(item.text) for item in page.text_items) > 0.9 * total
+    lines, kept = [], 0
+    for line in (line for layer in layers(page)[:1] for line in layer.lines):
+        own = [
+            item for item in page.text_items if any((item.x, item.y) == (span.left, span.top) for span in line.spans)
+        ]
+        length = sum(len(item.text) for item in own)
+        confidence = sum((item.confidence or 0) * len(item.text) for item in own) / max(length, 1)
+        if confidence >= _SURE_LINE and re.search(r"\w{3}|\d", line.whole.text):
+            lines.append(join_cells(cell.text for cell in line.cells))
+            kept += length
+    return ["Text in a picture:", *lines] if lines else [], kept > 0.9 * total
 
 
 def read_line(picture: Image.Image, context: Context) -> str:

@@ -10,6 +10,7 @@ from PIL import Image
 from core.documents import Block, Kind, Place
 from core.errors import UnreadableError
 from ingestion.readers.context import Context
+from ingestion.readers.marks import COMMENTS_LEFT_OUT
 from ingestion.readers.pdf import drawn_marks, ocr
 from ingestion.readers.pdf.attachments import Attachments, pinned_files
 from ingestion.readers.pdf.closeup import Letters, exponents, pictures_of_text
@@ -26,7 +27,7 @@ class PageReader:
         self._data, self._closeups, self._context, self._notes = data, closeups, context, notes
         self._recognizer, self._glyphs = ocr.Recognizer(data, context), Glyphs(context)
         self._seen: set[bytes] = set()  # digests of pictures; a letterhead is read once
-        self.pictures: dict[int, list[Block]] = {}  # their text, by page
+        self.asides: dict[int, list[Block]] = {}  # the text of pictures and of boxes typed onto it, by page
         self.pinned: Attachments = {}
 
     def read(self, pages: list[ParsedPage]) -> dict[int, list[Layer]]:
@@ -36,6 +37,7 @@ class PageReader:
             number = page.page_num
             with closing(self._closeups[number - 1]) as closeup:
                 self.pinned |= pinned_files(closeup, self._context)
+                self._read_annotations(page)
                 if scanned := self._recognizer.read(page):
                     found[number] = self._scanned(page, scanned, closeup)
                     continue
@@ -75,6 +77,15 @@ class PageReader:
         drawn_marks.mark_check_boxes(page)
         return layers(page)
 
+    def _read_annotations(self, page: ParsedPage) -> None:
+        for annotation in page.annotations or ():
+            kind = annotation.subtype.lower().replace("_", "")
+            if kind == "freetext" and annotation.contents and (at := annotation.rect):
+                place = Place(page=page.page_num, box=(at.x, at.y, at.x + at.width, at.y + at.height))
+                self.asides.setdefault(page.page_num, []).append(Block(Kind.PARAGRAPH, annotation.contents, place))
+            elif kind in ("text", "highlight") and annotation.contents:
+                self._context.warn(COMMENTS_LEFT_OUT)
+
     def _read_picture(self, picture: Image.Image, place: Place) -> None:
         if (digest := sha256(picture.tobytes()).digest()) in self._seen or place.page is None:
             return
@@ -84,7 +95,7 @@ class PageReader:
         with suppress(UnreadableError):  # for want of OCR's data, which the typed text does not need
             lines, is_whole = ocr.read_picture(picture, self._context)
         if lines:
-            self.pictures.setdefault(place.page, []).append(Block(Kind.PARAGRAPH, "\n".join(lines), place))
+            self.asides.setdefault(place.page, []).append(Block(Kind.PARAGRAPH, "\n".join(lines), place))
             self._notes.add(Note.PICTURE_READ, place.page)
         if not is_whole:
             self._notes.add(Note.PICTURE, place.page)

@@ -151,8 +151,11 @@ def _starts_paragraph(line: Span, paragraph: list[Span], right: float) -> bool:
         return False
     if (line.is_bold, line.is_italic) != (above.is_bold, above.is_italic) and (ends_early or ends_sentence):
         return True
-    is_after_title = len(paragraph) < 3 and all(each.is_bold for each in paragraph) and line.is_italic
-    if line.is_bold != above.is_bold and (is_after_title or line.right < above.left):
+    # A statement's title has its unit right under it, and may have an exhibit's number off to the side above it.
+    is_unit = line.text[0] in "$€£" or (line.text[0], line.text[-1]) == ("(", ")")
+    is_after_title = len(paragraph) < 3 and all(each.is_bold for each in paragraph) and is_unit
+    is_after_label = above is first and line.is_bold and line.right < above.left - 5 * line.size
+    if line.is_bold != above.is_bold and (is_after_title or is_after_label):
         return True
     is_indented = line.left - above.left > 0.7 * line.size and not (is_in_item and above is first)
     has_left_item = is_in_item and ends_early and line.left < first.left + line.size / 2

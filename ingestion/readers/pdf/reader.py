@@ -56,7 +56,7 @@ def read_noting(data: bytes, context: Context, notes: Notes) -> Parsed:
                 margins.learn(page)
             for number, page in numbered.items():
                 margins.strip(page, style.size)
-                flow.add_page(page, reader.pictures.pop(number, []))
+                flow.add_page(page, reader.asides.pop(number, []))
             context.keep_alive()
         attached = read_attachments(closeups, reader.pinned, context)
     blocks, warnings = flow.finish(), notes.warnings() + attached.warnings

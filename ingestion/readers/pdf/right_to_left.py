@@ -11,9 +11,10 @@ from ingestion.readers.lines import RIGHT_TO_LEFT, is_right_to_left
 from ingestion.readers.pdf.closeup import Letters
 
 _REVERSED_LAM_ALEF = regex.compile("[اأإآ]ل")
-# Over the directions of a line's glyphs: L, R, N for a digit, "." for a sign that may stand in a number, else a space.
+# Over the directions of a line's glyphs: L, R, N for a digit, "." and "%" for signs in and after a number, else " ".
 _LEFTWARD_RUN = regex.compile(r"R(?:[^L]*R)?")
-_RIGHTWARD_RUN = regex.compile(r"L(?:[^R]*L)?(?:[. ]?N+)*|N+(?:\.N+)*L*")
+_RIGHTWARD_RUN = regex.compile(r"L(?:[^R]*L)?(?:[. ]?N+)*|N+(?:\.N+)*[%L]*")
+_CHANGE_OF_SCRIPT = regex.compile(rf"(?<=[A-Za-z])(?={RIGHT_TO_LEFT.pattern})")
 _MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
 _WORD_GAP, _CELL_GAP = 0.15, 0.85  # ems
 
@@ -119,10 +120,11 @@ def _as_written(run: list[_Glyph], is_leftward: bool) -> str:
             inner[found.start() : found.end()] = inner[found.start() : found.end()][::-1]
         texts[start:end] = inner[::-1]
     text = unicodedata.normalize("NFKC", "".join(texts))  # the forms that a letter takes beside others
+    text = _CHANGE_OF_SCRIPT.sub(" ", text)  # Word draws that space on the far side of the Latin word
     # Some programs name a bracket by its meaning, and some by its look.
     return text.translate(_MIRRORED) if regex.match(r"[^(]*(?:^|\s)\)\S", text) else text
 
 
 def _directions(texts: list[str]) -> str:
-    kinds = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "CS": ".", "ES": "."}
+    kinds = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "CS": ".", "ES": ".", "ET": "%"}
     return "".join(kinds.get(unicodedata.bidirectional(text[0]), " ") for text in texts)

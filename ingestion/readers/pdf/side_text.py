@@ -51,23 +51,20 @@ def apart_from_margin(lines: list[Line], width: float) -> tuple[list[Line], list
         if span.left - reach > 0.5 * span.size and (is_left or span.left > (1 - _WIDEST_MARGIN) * width):
             outer, inner = (spans[:count], spans[count:]) if is_left else (spans[count:], spans[:count])
             notes, body = find_lines(outer, Rules()), find_lines(inner, lines[0].rules)
-            if 3 * len(notes) <= len(body) and _are_beside(notes, body):
+            if 2 * len(notes) <= len(body) and _are_beside(notes, body):
                 return body, notes
     return lines, []
 
 
 def _are_beside(notes: list[Line], body: list[Line]) -> bool:
-    """Whether they are no labels or heads of the body's paragraphs: a number or a second note stands in the middle of one."""
+    """Unlike the labels of paragraphs, they stand two to a paragraph, or include a page number in large type."""
     tops = [line.whole.middle for line in body]
     starts = [0, *(at for at, pair in enumerate(pairwise(body), 1) if not _flows(pair[0].whole, pair[1].whole))]
     size = median(line.whole.size for line in body)
-    apart = [
-        note.whole
-        for above, note in pairwise([None, *notes])
-        if not above or note.whole.top - above.whole.bottom > size
-    ]
+    apart = [notes[0].whole]
+    apart += [note.whole for above, note in pairwise(notes) if note.whole.top - above.whole.bottom > size]
     paragraphs = [bisect_right(starts, bisect_left(tops, note.top)) for note in apart]
-    has_page_number = any(note.text.isdecimal() and note.size > 1.1 * size for note in apart[1:])
+    has_page_number = [note.size > 1.1 * size for note in apart if note.text.isdecimal()] == [True]
     return len(set(paragraphs)) < len(paragraphs) or (has_page_number and not apart[0].text.isdecimal())
 
 

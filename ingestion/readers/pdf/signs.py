@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 _SIDE = 32  # pixels
-_LIKENESS = 0.92
+_LIKENESS = 0.93
 _SQUARE, _WIDE, _TALL = (0.7, 1.45), (1.5, 5), (0.12, 0.45)  # width over height
 # The strokes of each, through points of a square whose side is 8.
 _SIGNS = {
@@ -31,14 +31,14 @@ def is_dash(width: float, height: float, advance: float) -> bool:
 def sign_in(picture: Image.Image) -> str:
     """Of a grey picture that is cut to one glyph. Empty if it is none of them."""
     ink = ImageOps.autocontrast(picture).resize((_SIDE, _SIDE)).point(lambda grey: 255 * (grey < 140))
-    own, near = np.asarray(ink) > 0, _widened(ink)
+    own = np.asarray(ink) > 0
     scores = {
-        sign: min(_share(own, _widened(_drawn(sign))), _share(np.asarray(_drawn(sign)) > 0, near))
+        sign: min(_share(own, _widened(_drawn(sign), sign)), _share(np.asarray(_drawn(sign)) > 0, _widened(ink, sign)))
         for sign, ((least, most), _) in _SIGNS.items()
         if least <= picture.width / picture.height <= most
     }
     best = max(scores, key=lambda sign: scores[sign], default="")
-    return best if best and scores[best] >= _LIKENESS and own.mean() < 0.65 else ""
+    return best if best and scores[best] >= _LIKENESS and own.mean() < (0.8 if best == "=" else 0.55) else ""
 
 
 @cache
@@ -49,8 +49,9 @@ def _drawn(sign: str) -> Image.Image:
     return picture
 
 
-def _widened(ink: Image.Image) -> NDArray[np.bool_]:
-    return np.asarray(ink.filter(ImageFilter.MaxFilter(9))) > 0
+def _widened(ink: Image.Image, sign: str) -> NDArray[np.bool_]:
+    """Less for the signs that fill their square, as digits and letters do."""
+    return np.asarray(ink.filter(ImageFilter.MaxFilter(7 if sign in "×≤≥" else 9))) > 0
 
 
 def _share(ink: NDArray[np.bool_], area: NDArray[np.bool_]) -> float:

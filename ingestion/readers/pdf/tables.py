@@ -42,11 +42,17 @@ def _table_end(lines: list[Line], start: int) -> int:
         if len(line.cells) == 1:
             columns = [Column(cell.left, cell.right) for cell in fullest.cells]
             touched = overlapped(line.whole, columns)
-            if (len(touched) > 1 and touched[0] == 0) or line.whole.size > 1.25 * fullest.whole.size:
+            # The unit may stand in brackets under the names of all columns.
+            is_unit = not has_data and index - end < 2 and lines[end].whole.text.startswith("(")
+            is_unit = is_unit and line.whole.left > fullest.whole.left - 4 * line.whole.size
+            if (len(touched) > 1 and touched[0] == 0 and not is_unit) or line.whole.size > 1.25 * fullest.whole.size:
                 break
             if index == end and gap < 0.6 and _is_rest_of_cell(line.whole, lines[index - 1]):
                 end += 1
             continue
+        is_after_prose = index - end > 3 and all(each.whole.left < fullest.cells[0].right for each in lines[end:index])
+        if is_after_prose and not has_data and len(line.cells) > len(fullest.cells) and not has_figures(line):
+            break
         is_after_pause = index > end or gap > max(1.0, 1.5 * _gap(lines[end - 2], lines[end - 1]))
         if is_after_pause and _opens_another(line, fullest, has_data):
             break
