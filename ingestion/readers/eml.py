@@ -44,7 +44,8 @@ def read_message(message: EmailMessage, context: Context) -> Parsed:
 
 def as_ascii_based(data: bytes) -> bytes:
     """Each part names its own charset, unless an editor has saved the whole file as UTF-16."""
-    return decode(data).encode() if data.startswith((b"\xff\xfe", b"\xfe\xff")) else data.removeprefix(b"\xef\xbb\xbf")
+    data = decode(data).encode() if data.startswith((b"\xff\xfe", b"\xfe\xff")) else data.removeprefix(b"\xef\xbb\xbf")
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def _header(message: EmailMessage, name: str) -> str:

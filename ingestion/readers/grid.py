@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from core.documents import Block, Kind, Place, Stored, join_cells
 from ingestion.readers.context import Context
-from ingestion.readers.grid_headers import LOOKAHEAD, Row, column_names, count_titles, header_rows, is_amount
+from ingestion.readers.grid_headers import LOOKAHEAD, Row, column_names, count_titles, header_rows, is_amount, units
 from ingestion.readers.grid_labels import fill_groups, spread_across
 from ingestion.readers.grid_regions import ROWS_PER_STEP, tables
 
@@ -120,6 +120,9 @@ def _table_parts(rows: list[Row]) -> Iterator[_Part]:
     titles = rows[: count_titles(rows[:LOOKAHEAD])]
     header = header_rows(rows[len(titles) : len(titles) + LOOKAHEAD])
     body = rows[len(titles) + len(header) :]
+    if header and (counted_in := units(body[:LOOKAHEAD])):
+        names = header[-1].cells | {at: f"{header[-1].cells.get(at, '')} ({unit})" for at, unit in counted_in.items()}
+        header, body = [*header[:-1], replace(header[-1], cells=names)], body[1:]
     end = _start_of_notes(body)
     body, notes = [row for row in body[:end] if not any(map(row.repeats, header))], body[end:]
     columns = sorted({column for row in (*header, *body) for column in row.cells})

@@ -20,6 +20,7 @@ _FIGURE = re.compile(r"[-+−(\s]*([$€£¥₹]|[A-Z]{3} )?[-(\s]*[.,]?\d[\d\s.
 _NO_VALUE = re.compile(r"[-–—?.]+|n/?a|n\.a\.|nan|null|none|tb[acd]|unknown|#.+[!?]|#n/a", re.IGNORECASE)
 _LABELLED = re.compile(r"([^\d:?]{1,30})[:：](?!//)\s*([^?]*)$")
 _NO_AMOUNT = re.compile(r"[%@:/]|\d-\d|^0\d|^\D*$")
+_UNIT = re.compile(r"[(\[].{1,20}[)\]]|\S{1,6}")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 
 
@@ -102,9 +103,11 @@ def count_titles(rows: Sequence[Row]) -> int:
         return int(is_set_off and len(header_rows(rows[1:])) > 0 and " " in rows[0].text)
     for index, (above, row, below) in enumerate(zip(rows, rows[1:], rows[2:], strict=False), 1):
         # A form's labels stand above a header that is far wider, however few of its columns are filled in.
-        is_wider = len(row.cells) >= 2 * max(2, *(len(each.cells) for each in rows[:index]))
-        is_set_off = row.number > above.number + 1 and below.cells.keys() <= row.cells.keys()
-        if is_wider and is_set_off and is_plainly_header(rows[index:]) and not _has_table(rows[:index]):
+        if len(row.cells) < 2 * max(2, len(above.cells)) or row.number == above.number + 1:
+            continue
+        is_wider = all(len(row.cells) >= 2 * len(each.cells) for each in rows[:index])
+        is_over_rows = below.cells.keys() <= row.cells.keys() and is_plainly_header(rows[index:])
+        if is_wider and is_over_rows and not _has_table(rows[:index]):
             return index
     width = cells_by_width.most_common(1)[0][0]
     return next(index for index in range(len(rows)) if not _is_title(rows[index:], width))
@@ -128,6 +131,16 @@ def is_plainly_header(rows: Sequence[Row]) -> bool:
         return True
     is_full = below.cells.keys() - {min(below.cells)} <= names.cells.keys()
     return is_full and (len(header) > 1 or not _has_twins(names)) and _evidence(rows[len(header) - 1 :]) > 0
+
+
+def units(rows: Sequence[Row]) -> dict[int, str] | None:
+    """By column, if the first row has no label and only says in what the figures under it are counted."""
+    shapes = column_shapes(rows[1:])
+    cells = rows[0].cells if shapes else {}
+    if not cells or not all(shapes.get(at) is Shape.VALUE and _UNIT.fullmatch(text) for at, text in cells.items()):
+        return None
+    named = {at: text.strip("()[]") for at, text in cells.items() if _shape(text) is not Shape.NOTHING}
+    return named if named and not any(map(is_value, cells.values())) else None
 
 
 def column_names(header: Sequence[Row], columns: Sequence[int]) -> dict[int, str]:

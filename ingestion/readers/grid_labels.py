@@ -30,9 +30,9 @@ def fill_groups(body: Sequence[Row], columns: Sequence[int]) -> None:
         ):
             break
         for above, row in pairwise(body):
-            is_grand_total = row is body[-1] and _TOTAL.search(row.text)
+            is_grand_total = (row is body[-1] or row.number > above.number + 1) and _TOTAL.search(row.text)
             is_member = all(row.cells.get(outer) == above.cells.get(outer) for outer in columns[:depth])
-            goes_on = row.number == above.number + 1 and column in above.cells and not is_grand_total
+            goes_on = column in above.cells and not is_grand_total
             if column not in row.cells and is_member and goes_on and not _TOTAL.search(above.cells[column]):
                 row.cells[column] = above.cells[column]
                 if above.stored and column in above.stored:

@@ -37,7 +37,7 @@ def _starts_table(rows: list[Row], start: int, index: int) -> bool:
     follows_gap = row.number > above.number + 1
     is_title = len(row.cells) == 1 < len(above.cells)
     is_set_off = (row.is_bold and not above.is_bold) or (row.is_declared_header and len(above.cells) > 1)
-    if not (follows_gap or is_title or is_set_off or _shares_a_name(row, rows[start : min(index, start + 3)])):
+    if not (follows_gap or is_title or is_set_off or _shares_a_name(row, above, rows[start : start + 3])):
         return False
     following, earlier = rows[index : index + LOOKAHEAD], rows[start : min(index, start + LOOKAHEAD)]
     first = next((at for at, each in enumerate(following) if len(each.cells) > 1), 0)
@@ -46,9 +46,11 @@ def _starts_table(rows: list[Row], start: int, index: int) -> bool:
     return (follows_gap or is_plainly_header(following[first:])) and opens_table(following, earlier)
 
 
-def _shares_a_name(row: Row, first_rows: Sequence[Row]) -> bool:
-    column = next(iter(row.cells))
-    return any(other.cells.get(column) == row.cells[column] for other in first_rows) and row.has_only_names
+def _shares_a_name(row: Row, above: Row, first_rows: Sequence[Row]) -> bool:
+    """Whether its first cell is that of the table's header, and not a value that recurs."""
+    column, text = next(iter(row.cells.items()))
+    header = next((other for other in first_rows if len(other.cells) > 1), row)
+    return header is not row and header.cells.get(column) == text != above.cells.get(column) and row.has_only_names
 
 
 def _strips(rows: list[Row], depth: int = 0) -> Iterator[list[Row]]:

@@ -25,7 +25,6 @@ _DELETED = re.compile(
 
 def read(data: bytes, context: Context) -> Parsed:
     data = eml.as_ascii_based(data)
-    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     messages = [message for message in _SEPARATOR.split(data) if message.strip()]
     kept = [(number, message) for number, message in enumerate(messages, 1) if not _is_deleted(message)]
     if not kept:

@@ -38,6 +38,7 @@ def message(body, headers=""):
 def test_only_what_is_quoted_is_marked(kind, body):
     texts = read("a.eml", message(body, f"Content-Type: text/{kind}\n"))
     assert {"Now 21 April.", "[quoted: It is on 14 April.]"} <= set(texts)
+    assert read("a.eml", message(body, f"Content-Type: text/{kind}\n").replace("\n", "\r")) == texts
 
 
 def test_a_comparison_and_an_indented_paragraph_are_no_quotes():

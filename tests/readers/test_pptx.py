@@ -1,4 +1,6 @@
 import io
+import zipfile
+from pathlib import Path
 
 import pytest
 from pptx import Presentation
@@ -8,6 +10,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from core.errors import UnreadableError
 from ingestion.readers import formats
 from ingestion.readers.context import Context
+from tests.support.files import zipped
 
 
 def read(deck, **limits):
@@ -55,3 +58,14 @@ def test_a_chart_gives_its_data_or_a_warning():
     plot = chart.element.find(".//{*}pieChart")
     plot.tag = plot.tag.replace("pieChart", "pie3DChart")
     assert "slide 1" in read(deck).warnings[0]
+
+
+def test_a_chart_in_a_word_document():
+    data = CategoryChartData()
+    data.categories = ["East"]
+    data.add_series("Loans", [4120])
+    with zipfile.ZipFile(Path(__file__).with_name("files") / "pump.docx") as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts["word/charts/chart1.xml"] = data.xml_bytes(XL_CHART_TYPE.PIE)
+    blocks = formats.read("a.docx", zipped(parts), Context()).blocks
+    assert [block.text for block in blocks[-2:]] == ["Category | Loans", "East | 4120"]

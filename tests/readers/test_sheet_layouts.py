@@ -29,6 +29,7 @@ from tests.readers.test_spreadsheets import parse, texts, xlsx
             "# Year | Area | Item | Sum; 2030 | N | a | 1; 2030 | N | b | 2; 2030 | S | a | 3; 2030 | S | b | 4; "
             "2031 | N | a | 5; 2031 | N | b | 6;  |  | Total | 21",
         ),
+        ("Part,Mass,Price\n,kg,[$]\nBolt,2,3\n", "# Part | Mass (kg) | Price ($); Bolt | 2 | 3"),
         # Each of these is one table as it stands.
         (",,2031,,2030\nSales,,100,,90\nCosts,,60,,50\n", "#  | 2031 | 2030; Sales | 100 | 90; Costs | 60 | 50"),
         (

@@ -16,6 +16,8 @@ _NUMBER = re.compile(rf"{NUMBER_MARK}\s")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：][\"')\]]*$")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN_WORD = re.compile(rf"({_WORD.pattern})[-\xad\x02]$")
+_UNIT = re.compile(r"[$€£] \D.*|\(.*\)")
+_NUMBERED_CAPTION = re.compile(r"(?:Table|Fig)\S* [\dIVX]")
 _LONGEST_HEADING = 160
 _LARGER = 1.15  # than the body's type, for a heading that is not bold
 _USUAL_LEADING = 1.35
@@ -87,7 +89,7 @@ def is_caption(passage: Passage, width: float) -> bool:
     )
     is_title = first.is_bold or all(not word.islower() or len(word) < 5 for word in words)
     is_short = len(words) > 1 and len(passage.text) <= _LONGEST_HEADING and not _SENTENCE_END.search(passage.text)
-    return is_centred and is_title and is_short and not re.match(r"(?:Table|Fig)\S* [\dIVX]", passage.text)
+    return is_centred and is_title and is_short and not _NUMBERED_CAPTION.match(passage.text)
 
 
 def join(text: str, following: str, style: Style) -> str:
@@ -152,7 +154,7 @@ def _starts_paragraph(line: Span, paragraph: list[Span], right: float) -> bool:
     if (line.is_bold, line.is_italic) != (above.is_bold, above.is_italic) and (ends_early or ends_sentence):
         return True
     # A statement's title has its unit right under it, and may have an exhibit's number off to the side above it.
-    is_unit = line.text[0] in "$€£" or (line.text[0], line.text[-1]) == ("(", ")")
+    is_unit = bool(_UNIT.fullmatch(line.text)) and not _NUMBERED_CAPTION.match(first.text)
     is_after_title = len(paragraph) < 3 and all(each.is_bold for each in paragraph) and is_unit
     is_after_label = above is first and line.is_bold and line.right < above.left - 5 * line.size
     if line.is_bold != above.is_bold and (is_after_title or is_after_label):
