@@ -10,12 +10,13 @@ from answering.tables.prompt import identifier
 from answering.tables.table import Table
 
 
-def completed(query: str, found: Found, *, wants_a_sum: bool = False) -> str:
+def completed(query: str, found: Found, *, wants_a_sum: bool, wants_each: bool) -> str:
     """With the joins that its columns need, and with what a reader needs to judge the result."""
     tree = sqlglot.parse_one(query.replace(" LIKE '", " ILIKE '"), "duckdb")
     assert isinstance(tree, exp.Select)
     if tree.args.get("from_"):
-        _as_ranking(tree)
+        _as_either(tree)
+        _as_ranking(tree, wants_each)
         _show_details(tree, found, wants_a_sum)
     for select in list(tree.find_all(exp.Select)):
         if select.args.get("from_"):
@@ -29,18 +30,24 @@ def with_ties(query: str, tied: int) -> str:
     return tree.limit(int(tree.args["limit"].expression.name) + tied).sql("duckdb")
 
 
-def _as_ranking(select: exp.Select) -> None:
+def _as_either(select: exp.Select) -> None:
+    """A cell has one value, so `a = 1 AND a = 2` means the rows with either, as does `a = 1 OR a = 2`."""
+    for pair in list(select.find_all(exp.And, exp.Or)):
+        left, right = pair.this, pair.expression
+        if isinstance(left, exp.EQ) and isinstance(right, exp.EQ) and left.this == right.this:
+            pair.replace(exp.In(this=left.this, expressions=[left.expression, right.expression]))
+
+
+def _as_ranking(select: exp.Select, wants_each: bool) -> None:
     """The model has learnt SQLite, where the columns beside a MAX are those of the row that has it."""
     calls = [each for each in select.expressions if each.find(exp.AggFunc)]
-    if (
-        len(calls) == 1
-        and isinstance(call := calls[0], exp.Min | exp.Max)
-        and not any(map(select.args.get, ("order", "group")))
-    ):
-        call.replace(call.this)
-        select.order_by(exp.Ordered(this=call.this.copy(), desc=isinstance(call, exp.Max)), copy=False).limit(
-            1, copy=False
-        )
+    is_grouped = select.args.get("group") and (wants_each or select.args.get("having") or select.find(exp.In))
+    if len(calls) == 1 and isinstance(call := calls[0], exp.Min | exp.Max):
+        if not is_grouped and not select.args.get("order"):
+            call.replace(call.this)
+            select.set("group", None)
+            select.order_by(exp.Ordered(this=call.this.copy(), desc=isinstance(call, exp.Max)), copy=False)
+            select.limit(1, copy=False)
 
 
 def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:

@@ -80,21 +80,26 @@ def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Foun
     grammar, messages = Grammar(question, found, columns), prompt.for_a_small_model(question, found, columns)
     replies: list[Guided] = []
 
-    def write(messages: Messages, *, may_count: bool = True) -> str:
-        replies.append(writer.fill_in(messages, grammar.pattern(may_count=may_count)))
+    def write(messages: Messages, **limits: bool) -> str:
+        replies.append(writer.fill_in(messages, grammar.pattern(**limits)))
         return replies[-1].text if replies[-1].text.startswith("SELECT") else ""
 
     def run(query: str) -> QueryResult:
-        result = run_query(tables, completed(query, found, wants_a_sum=bool(grammar.function)), KEPT_ROWS)
+        query = completed(query, found, wants_a_sum=bool(grammar.function), wants_each=grammar.wants_each)
+        result = run_query(tables, query, KEPT_ROWS)
         return run_query(tables, with_ties(result.query, result.check.tied), KEPT_ROWS) if result.check.tied else result
 
-    result, faults = _tried(write, run, messages, 2, (Issue.BLANKS, Issue.ELSEWHERE, Issue.TIED))
+    # Told of a fault, this model gives up. So it is asked anew, with a grammar that leaves no room for that fault.
+    harmless = (Issue.BLANKS, Issue.ELSEWHERE, Issue.TIED)
+    result, faults = _tried(write, run, messages, 1, harmless)
     names_a_row = any(each.is_whole and len(each.column.distinct) == len(found.table) for each in found.named)
-    if result and result.rows == [[1]] and "COUNT(*)" in result.query and names_a_row:
+    if result and _has(result, Issue.ABSENT) and grammar.takes_a_word_for_a_name(replies[0].text):
+        result, _ = _tried(partial(write, only_names=True), run, messages, 1, harmless)
+    elif result and result.rows == [[1]] and "COUNT(*)" in result.query and names_a_row:
         # "How many hard hats are there?" asks for a cell of that row.
-        result, faults = _tried(partial(write, may_count=False), run, messages, 1, ())
+        result, faults = _tried(partial(write, may_count=False), run, messages, 1, harmless)
     if not result or _is_empty(result) or _has(result, Issue.UNCLEAR, Issue.ABSENT, Issue.MEANINGLESS):
-        return Answer(declined=True, chance=0, notices=faults, draft=str([each.text for each in replies]))
+        return Answer(declined=True, chance=0, notices=faults)
     scores = doubts.features(writer, question, found, replies, result)
     return as_answer(result).but(scores=scores, chance=fitted.chance("query", scores))
 

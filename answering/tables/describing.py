@@ -69,7 +69,7 @@ def as_answer(result: QueryResult) -> Answer:
         Sentence(text=line, verdict=Verdict.COMPUTED, gap="\n" if at else "\n\n") for at, line in enumerate(lines)
     ]
     gap = "\n\n" if lines else " "
-    for notice in result.notices:
+    for notice in [*description.difference(), *result.notices]:
         sentences.append(Sentence(text=notice, gap=gap, verdict=Verdict.COMPUTED))
         gap = " "
     computation = Computation(query=result.query, columns=description.names, rows=result.rows, is_cut=result.is_cut)
@@ -105,6 +105,16 @@ class Description:
         count = f"{'over ' if self._result.is_cut else ''}{len(self._result.rows):,}"
         more = f" The first {len(rows)} of {count} are shown." if self._result.rows[_SHOWN_ROWS:] else ""
         return [f"{opening}.{more}" if more else f"{opening}:", *markdown_table(self.names, rows)]
+
+    def difference(self) -> Iterator[str]:
+        """Where two named things are set side by side."""
+        if self._tree.find(exp.In) and list(map(len, self._result.rows)) == [2, 2] and self._terms[1]:
+            (name, first), (other, second) = self._result.rows
+            source = self._syntax.source(self._terms[1].unalias())
+            is_quantity = not source or (source.column.is_number and not source.column.is_identifier)
+            if is_quantity and isinstance(first, int | float) and isinstance(second, int | float) and first != second:
+                higher = self._shown(self._terms[0], name if first > second else other)
+                yield f"{higher} is higher by {self._figure(self._terms[1].unalias(), abs(first - second))}."
 
     @property
     def what(self) -> str:
@@ -217,9 +227,12 @@ class Description:
             return calendar.month_name[int(value)]
         if isinstance(node, exp.Year):
             return str(value)
+        return self._figure(node, value, is_exact=bool(source))
+
+    def _figure(self, node: exp.Expr, value: float, *, is_exact: bool = False) -> str:
         units = set(self._units(node))
         unit, is_fraction = units.pop() if len(units) == 1 else ("", False)
-        return figure(100 * value if is_fraction else value, unit, is_exact=bool(source))
+        return figure(100 * value if is_fraction else value, unit, is_exact=is_exact)
 
     def _units(self, node: exp.Expr) -> Iterator[tuple[str, bool]]:
         """Of the cells that were read, each with whether a percentage is stored as a fraction."""

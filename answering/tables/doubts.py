@@ -11,6 +11,8 @@ from answering.tables.query import QueryResult
 from answering.write import AnswerWriter
 from core.models.guided import Guided
 
+_JUDGING = "Question: {}\n\nCalculation: {}\n\nDoes this calculation give what the question asks for? Reply Yes or No."
+
 
 def features(
     writer: AnswerWriter, question: str, found: Found, replies: list[Guided], result: QueryResult
@@ -50,10 +52,5 @@ def features(
         "subqueries": bool(tree.find(exp.Subquery)),
         "several_rows": len(result.rows) > 1,
         "is_zero": result.rows in ([], [[0]]),
-        "agreement": writer.agreement(judging(question, found, told)),
+        "agreement": writer.agreement([{"role": "user", "content": _JUDGING.format(question[:600], told[:600])}]),
     }
-
-
-def judging(question: str, found: Found, told: str) -> list[dict[str, str]]:
-    request = f"Question: {question[:600]}\n\nCalculation: {told[:600]}\n\nDoes this calculation give what the question asks for? Reply Yes or No."
-    return [{"role": "user", "content": request}]

@@ -19,6 +19,7 @@ from core.text.analyzer import telling_stems
 _OF_A_TABLE = (Kind.COLUMNS, Kind.ROW, Kind.SUMMARY)
 _MOST_TABLES = 20  # that are looked at
 _SMALL = 10_000  # rows; a larger table is read only if something points to it
+_NOTES = 10  # passages in which one is looked for
 _LONGEST_NOTE = 500  # characters
 _MOST_VALUES = 6  # that one name of a question may mean
 
@@ -88,11 +89,15 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
     read = [table for name in names if len(table := tables[name])]
     asked = stems(question)
     named = {table: list(_named_values(question, table)) for table in read}
+    whole = (each.words for own in named.values() for each in own if each.is_whole)
+    notes = _notes(scope, question, asked.difference(*map(column_stems, read), *whole), read)
+    # What a note defines is no part of a cell, as "sales" is not of Sales Manager.
+    defined = asked & stems(" ".join(notes.values())) - set().union(*map(column_stems, read))
+    named = {table: [each for each in own if each.is_whole or each.words - defined] for table, own in named.items()}
     in_cells = {table: {word for each in named[table] for word in each.words} for table in read}
     explained = {table: asked & (title_stems(table) | column_stems(table)) | in_cells[table] for table in read}
-    notes = _notes(asked.difference(*map(column_stems, read), *(each.words for own in named.values() for each in own if each.is_whole)), read, evidence)
-    for table, note in notes.items():
-        explained[table] |= asked & stems(note) - set().union(*map(column_stems, read))
+    for table in notes:
+        explained[table] |= defined
     vector = scope.encoder.embed_query(question) if read[1:] else None
     vectors = scope.collection.documents.memo(f"table vectors {scope.collection.generation.id}", dict)
     found = []
@@ -122,23 +127,24 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
     return sorted(found, key=lambda each: -each.score)
 
 
-def _notes(unexplained: set[str], tables: Sequence[Table], evidence: Evidence) -> dict[Table, str]:
-    """The paragraph that has a word which no table explains, such as "sales", and names the most of a table's figures."""
-    chunks = (each.passage.chunk for each in evidence.candidates)
+def _notes(scope: SearchScope, question: str, unexplained: set[str], tables: Sequence[Table]) -> dict[Table, str]:
+    """The paragraph that has a word which no table explains, such as "sales", and names the most figures of one."""
+    words = " ".join(word for word in re.findall(r"[^\W\d_]+", question) if stems(word) & unexplained)
+    chunks = (hit.passage.chunk for hit in (scope.search(words, _NOTES).hits if words else ()))
     paragraphs = [
         chunk.text[span.start : span.end] for chunk in chunks for span in chunk.spans if span.kind is Kind.PARAGRAPH
     ]
     options = [
         (
             sum(
-                each.is_number and not each.is_identifier and set() < stems(each.name) <= words
+                each.is_number and not each.is_identifier and set() < stems(each.name) <= own
                 for each in table.columns.values()
             ),
             table,
             text,
         )
         for text in paragraphs
-        if (words := stems(text)) & unexplained
+        if (own := stems(text)) & unexplained
         for table in tables
     ]
     count, table, text = max(options, key=lambda option: option[0], default=(0, None, ""))

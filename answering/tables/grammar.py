@@ -18,6 +18,12 @@ _SIGN = " (?:=|!=|<|<=|>|>=) "
 _LONGEST_NAME = 4  # words
 # A question that calls a function by its name gets it. The model often lists the rows instead.
 _FUNCTIONS = {"average|avg|mean": "AVG", "median": "MEDIAN", "total|sum|add up|combined|altogether": "SUM|COUNT"}
+# Parts of SQL that the model adds unasked. Each is offered only where the question has a word for it.
+_EITHER = "or|either|and"
+_ANOTHER_ROW = "same|than|as|before|after|above|below|next|previous"
+_OPEN_ENDED = "before|after|since|until|till|from|by|up to|onwards?|earlier|later|prior|than"
+_EACH = "each|every|per|by|breakdown|compared?|across"
+_SEVERAL = r"(?:^|\b(?:top|bottom|first|last|the|which|what|our|my|list|name|show) )(\w+)"
 
 
 class Grammar:
@@ -31,6 +37,8 @@ class Grammar:
         words = re.findall(r"[\w&.+#/-]*[\w+#]", question)[:40]
         runs = {" ".join(words[at : at + size + 1]) for at in range(len(words)) for size in range(_LONGEST_NAME)}
         self._runs = {run: stems(run) for run in runs if stems(run.split()[0]) and stems(run.split()[-1])}
+        self._capitalised = {word for word in words[1:] if word[0].isupper()}
+        self.wants_each = self._says(_EACH)
         called = (
             names
             for words, names in _FUNCTIONS.items()
@@ -39,7 +47,8 @@ class Grammar:
         )
         self.function = next(called, "")
 
-    def pattern(self, *, may_count: bool = True) -> str:
+    def pattern(self, *, may_count: bool = True, only_names: bool = False) -> str:
+        """With `only_names`, a text that no cell has must be a capitalised one."""
         table, anything = re.escape(identifier(self._found.table.name)), _literally(self._columns)
         numbers, dates = self._of_type(Type.INTEGER, Type.REAL), self._of_type(Type.DATE, Type.TIMESTAMP)
         reckoned = _either(
@@ -47,44 +56,73 @@ class Grammar:
             rf"(?:{numbers}|\({numbers} - {numbers}\)) / {numbers} \* 100",
             f"{dates} - {dates}",
         )
-        key = _either(anything, rf"(?:YEAR|QUARTER|MONTH|DAYNAME)\({dates}\)")
+        period = rf"(?:YEAR|QUARTER|MONTH|DAYNAME)\({dates}\)"
+        key = _either(_literally(name for name, each in self._columns.items() if self._groups(each)), period)
         operands = dict.fromkeys(["SUM", "AVG", "MEDIAN"], reckoned)
         operands |= dict.fromkeys(["MIN", "MAX"], _either(reckoned, dates, self._of_type(Type.INTERVAL)))
         operands |= {"COUNT": rf"(?:\*|DISTINCT {anything})"} if may_count else {}
         calls = {name: rf"{name}\({operand}\)" for name, operand in operands.items()}
         calls["SUM"] = _either(calls["SUM"], rf"SUM\(EPOCH\({self._of_type(Type.INTERVAL)}\)\) / 3600")
         aggregate = _either(*calls.values())
-        term = _either(key, reckoned, aggregate)
-        stated = _either(*map(self._condition, self._columns), f"{numbers} [<>] {numbers}", f"{dates} [<>] {dates}")
+        term = _either(anything, period, reckoned, aggregate)
+        on_one = (self._condition(name, only_names) for name in self._columns)
+        stated = _either(*on_one, f"{numbers} [<>] {numbers}", f"{dates} [<>] {dates}")
         where = f" WHERE {stated}(?: AND {stated}){{0,3}}"
         cell = rf"\(SELECT {anything} FROM {table}{where}\)"
         figure = rf"\(SELECT {aggregate} FROM {table}(?:{where})?\)"
+        related = [f"{anything}{_SIGN}{cell}", rf"rowid = \(SELECT rowid FROM {table}{where}\) [-+] 1"]
         condition = _either(
             stated,
-            f"{anything}{_SIGN}{cell}",
             rf"{numbers} [<>] \(SELECT AVG\({numbers}\) FROM {table}\)",
-            rf"rowid = \(SELECT rowid FROM {table}{where}\) [-+] 1",
+            rf"{anything} = \(SELECT (?:MIN|MAX)\({anything}\) FROM {table}(?:{where})?\)",
+            *(related if self._says(_ANOTHER_ROW) else ()),
         )
         shown = f"(?:DISTINCT )?{term}(?:, {term}){{0,3}}"
         if called := [calls[name] for name in self.function.split("|") if name in calls]:
-            shown = f"(?:{key}, )?{_either(*called)}"
-        constant = _literally(map(literal, [1, *(each for each in self._figures if each not in self._years)]))
+            may_name = self.wants_each or self._says("which|who|whose|top|highest|lowest|most|least|or")
+            shown = f"(?:{_either(anything, period)}, )?" * may_name + _either(*called)
+        amounts = [each for each in self._figures if each not in self._years]
+        several = asked_figures(", ".join(re.findall(_SEVERAL, self._question, re.I)))
+        limit = _literally(map(literal, [1, *(each for each in several if each in amounts)]))
+        having = f"(?: HAVING {aggregate}{_SIGN}{_literally(map(literal, amounts + [1] * self._says('once')))})?"
         query = (
             rf"SELECT (?:{shown}|{aggregate} \* 100\.0 / {figure}) FROM {table}"
-            f"(?: WHERE {condition}(?: (?:AND|OR) {condition}){{0,3}})?"
-            f"(?: GROUP BY {key}(?:, {key})?(?: HAVING {aggregate}{_SIGN}{constant})?)?"
-            f"(?: ORDER BY (?:{term}|rowid) (?:ASC|DESC)(?: LIMIT {constant}(?: OFFSET [12])?)?)?;"
+            f"(?: WHERE {condition}(?: {'(?:AND|OR)' if self._says(_EITHER) else 'AND'} {condition}){{0,3}})?"
+            f"(?: GROUP BY {key}(?:, {key})?{having})?"
+            f"(?: ORDER BY (?:{term}|rowid) (?:ASC|DESC)(?: LIMIT {limit}(?: OFFSET [12])?)?)?;"
         )
         return _either(_REFUSALS, query, f"SELECT (?:{cell} - {cell}|{figure} - {figure});")
+
+    def takes_a_word_for_a_name(self, query: str) -> bool:
+        texts = (literal(text) for run in self._unknown(False) - self._unknown(True) for text in (run, run.title()))
+        return any(text in query for text in texts)
+
+    def _unknown(self, only_names: bool) -> set[str]:
+        """The question's runs of words that the table does not explain."""
+        known = self._topic.union(*(each.words for each in self._found.named))
+        return {
+            run
+            for run, own in self._runs.items()
+            if any(word.isalpha() for word in own - known)
+            if self._capitalised.issuperset(run.split()) or not (only_names or own & self._topic)
+        }
+
+    def _says(self, words: str) -> bool:
+        return bool(re.search(rf"\b(?:{words})\b", self._question, re.I))
+
+    def _groups(self, column: Column) -> bool:
+        """A column in which no value recurs makes groups of one row."""
+        is_own = column in self._found.table.columns.values()
+        return not is_own or len(column.distinct) < len(column.values) - column.array.null_count
 
     def _of_type(self, *types: Type) -> str:
         return _literally(name for name, each in self._columns.items() if each.type in types and not each.is_identifier)
 
-    def _condition(self, key: str) -> str:
+    def _condition(self, key: str, only_names: bool) -> str:
         name, column = re.escape(key), self._columns[key]
         blank = [f"{name} IS (?:NOT )?NULL"] if column.array.null_count else []
         if column.type is Type.TEXT:
-            return _either(self._on_text(name, column), *blank)
+            return _either(self._on_text(name, column, only_names), *blank)
         if column.is_date:
             return _either(*self._on_dates(name if column.type is Type.DATE else f"{name}::DATE", column), *blank)
         if not column.is_number or not column.distinct:
@@ -95,19 +133,19 @@ class Grammar:
         ]
         values += [1, *(each / 100 for each in values)] if high <= 1 else []
         zero = [f"{name} {'[<=>]' if low < 0 else '[=>]'} 0"] if low <= 0 else []
+        zero = zero if stems(column.name) & stems(self._question) else [f"{name} = 0"] * (low <= 0)
         return _either(_against(name, _literally(map(literal, values))), *zero, *blank)
 
-    def _on_text(self, name: str, column: Column) -> str:
-        """The question's own words can be written too, so that a name which the table lacks is not swapped for another."""
+    def _on_text(self, name: str, column: Column, only_names: bool) -> str:
+        """The question's own words can be written too, so that a name that no cell has is not swapped for another."""
         named = self._found.named
         cells = [
             each.value
             for each in named
             if each.column is column or each.column.distinct.keys() & column.distinct.keys()
         ]
-        cells += column.distinct if len(column.distinct) <= 2 * FEW_VALUES else ()
-        known = self._topic.union(*(each.words for each in named))
-        unknown = [run for run, own in self._runs.items() if any(word.isalpha() for word in own - known)]
+        cells += [each for each in column.distinct if len(each) < 40] if len(column.distinct) <= 2 * FEW_VALUES else ()
+        unknown = self._unknown(only_names)
         value = _literally(map(literal, [*cells, *unknown, *map(str.title, unknown)]))
         held = "\n".join(column.folded.values())
         parts = _literally(run for run, own in self._runs.items() if own - self._topic and run.lower() in held)
@@ -148,8 +186,10 @@ class Grammar:
             "QUARTER": range(1, 5) if has_parts else (),
             "DAYNAME": weekdays,
         }
+        since, until = f"{name} (?:>= {first}|> {last})", f"{name} (?:<= {last}|< (?:{first}|{after}))"
         return [
-            f"{name} (?:= {_literally(map(literal, days))}|BETWEEN {first} AND {last}|>= {first}|> {last}|<= {last}|< (?:{first}|{after}))",
+            f"{name} (?:= {_literally(map(literal, days))}|BETWEEN {first} AND {last})",
+            *([since, until] if self._says(_OPEN_ENDED) else [f"{name} >= {first} AND {until}"]),
             *(_against(rf"{part}\({name}\)", _literally(map(literal, own))) for part, own in parts.items()),
         ]
 
