@@ -16,6 +16,7 @@ def completed(query: str, found: Found, *, wants_a_sum: bool, wants_each: bool) 
     assert isinstance(tree, exp.Select)
     if tree.args.get("from_"):
         _as_either(tree)
+        _rank_the_rows_left(tree)
         _as_ranking(tree, wants_each)
         _show_details(tree, found, wants_a_sum)
     for select in list(tree.find_all(exp.Select)):
@@ -38,16 +39,34 @@ def _as_either(select: exp.Select) -> None:
             pair.replace(exp.In(this=left.this, expressions=[left.expression, right.expression]))
 
 
+def _rank_the_rows_left(select: exp.Select) -> None:
+    """In `x = (SELECT MAX(x) ...)` the model states the other conditions inside or outside, and means both."""
+    is_of_rows = not any(each.find(exp.AggFunc) for each in select.expressions)
+    for condition in list(select.find_all(exp.EQ)) if is_of_rows else ():
+        inner = condition.expression.unnest()
+        if isinstance(inner, exp.Select) and isinstance(call := inner.expressions[0], exp.Min | exp.Max):
+            condition.replace(inner.args["where"].this if inner.args.get("where") else exp.true())
+            where = select.args["where"].this
+            parts = where.flatten() if isinstance(where, exp.And) else [where]
+            rest = [each for each in dict.fromkeys(parts) if each != exp.true()]
+            select.set("where", exp.Where(this=exp.and_(*rest)) if rest else None)
+            _rank(select, call)
+            return
+
+
+def _rank(select: exp.Select, call: exp.Expr) -> None:
+    ordered = exp.Ordered(this=call.this.copy(), desc=isinstance(call, exp.Max))
+    select.set("group", None)
+    select.order_by(ordered, append=False, copy=False).limit(1, copy=False)
+
+
 def _as_ranking(select: exp.Select, wants_each: bool) -> None:
     """The model has learnt SQLite, where the columns beside a MAX are those of the row that has it."""
     calls = [each for each in select.expressions if each.find(exp.AggFunc)]
     is_grouped = select.args.get("group") and (wants_each or select.args.get("having") or select.find(exp.In))
-    if len(calls) == 1 and isinstance(call := calls[0], exp.Min | exp.Max):
-        if not is_grouped and not select.args.get("order"):
-            call.replace(call.this)
-            select.set("group", None)
-            select.order_by(exp.Ordered(this=call.this.copy(), desc=isinstance(call, exp.Max)), copy=False)
-            select.limit(1, copy=False)
+    if len(calls) == 1 and isinstance(calls[0], exp.Min | exp.Max) and not (is_grouped or select.args.get("order")):
+        _rank(select, calls[0])
+        calls[0].replace(calls[0].this)
 
 
 def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:

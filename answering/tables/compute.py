@@ -1,4 +1,4 @@
-"""From a question to an answer that is computed from whole tables. A model writes the query, and hears what is wrong."""
+"""From a question to an answer computed from whole tables. A model writes the query, and hears what is wrong."""
 
 import re
 from collections.abc import Callable, Container, Generator

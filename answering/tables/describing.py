@@ -218,9 +218,9 @@ class Description:
         source = self._syntax.source(node.this if isinstance(node, exp.Min | exp.Max) else node)
         if value is None or isinstance(value, bool):
             return "blank" if value is None else "yes" if value else "no"
-        if source and not (source.column.is_stored and any(self._units(node))):
-            if cell := _cell_with(source.column, value):
-                return cell[:_LONGEST_CELL]
+        is_as_shown = source and not (source.column.is_stored and any(self._units(node)))
+        if source and is_as_shown and (cell := _cell_with(source.column, value)):
+            return cell[:_LONGEST_CELL]
         if isinstance(value, str):
             return value[:_LONGEST_CELL]
         if isinstance(node, exp.Month):

@@ -43,6 +43,7 @@ def features(
             for table in found.tables
             for column in table.columns.values()
         ),
+        "unused_hints": bool({each for each in asked - used - titles if each.isalpha()} & column_stems(found.table)),
         "unused_figures": any(
             not {abs(each), each % 100, each / 100} & numbers and f"{each:.0f}" not in titles for each in stated
         ),

@@ -1,4 +1,4 @@
-"""Finds the tables that a question is about: by the passages and cards that a search brought, by names and by values."""
+"""Finds the tables that a question is about: by the passages and cards of a search, by names and by values."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -180,9 +180,13 @@ def _named_values(question: str, table: Table) -> Iterator[Named]:
                 Named(column, each, frozenset([str(each)]), True) for each in numbers if each in column.distinct
             )
         for cell, folded in column.folded.items() if column.type is Type.TEXT and starts else ():
-            if search(folded) and (words := frozenset((own := stems(cell)) & asked)):
-                if words == own or any(word.isalpha() for word in words - topic):
-                    found.setdefault((column, words), []).append(Named(column, cell, words, words == own))
+            own = stems(cell) if search(folded) else None
+            if (
+                own
+                and (words := frozenset(own & asked))
+                and (words == own or any(word.isalpha() for word in words - topic))
+            ):
+                found.setdefault((column, words), []).append(Named(column, cell, words, words == own))
     for (_, words), cells in found.items():
         cells = [each for each in cells if each.is_whole] or cells
         if len(cells) <= _MOST_VALUES and not any(words < other for _, other in found):

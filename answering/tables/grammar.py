@@ -23,13 +23,18 @@ _EITHER = "or|either|and"
 _ANOTHER_ROW = "same|than|as|before|after|above|below|next|previous"
 _OPEN_ENDED = "before|after|since|until|till|from|by|up to|onwards?|earlier|later|prior|than"
 _EACH = "each|every|per|by|breakdown|compared?|across"
-_SEVERAL = r"(?:^|\b(?:top|bottom|first|last|the|which|what|our|my|list|name|show) )(\w+)"
+_NEGATION = r"no|not|non|none|never|n\w*ther|nothing|without|zero|out|other|except|besides|exclud\w+|\w+n['’]t|un\w+"
+_EXTREME = r"\w+est|most|least|worst|max\w*|min\w*|top|bottom|first|last|peak|record|lead\w*"
+_HOW_MANY = r"(?:^|\b(?:top|bottom|first|last|the|which|what|our|my|list|name|show) )(?=(\w+))"
+_LONGEST_RANKING = 25
 
 
 class Grammar:
     def __init__(self, question: str, found: Found, columns: Mapping[str, Column]) -> None:
         self._question, self._found, self._columns = question, found, columns
-        self._figures = asked_figures(question)
+        ranked = asked_figures(", ".join(re.findall(_HOW_MANY, question, re.I))) if self._says(_EXTREME) else []
+        self._limits = [each for each in ranked if each in range(1, _LONGEST_RANKING + 1)]
+        self._figures = [each for each in asked_figures(question) if each not in self._limits]
         self._years = [
             int(each) for each in re.findall(r"(?<![\d.,$€£])\d{4}(?![.,]?\d)", question) if int(each) in YEARS
         ]
@@ -71,19 +76,23 @@ class Grammar:
         cell = rf"\(SELECT {anything} FROM {table}{where}\)"
         figure = rf"\(SELECT {aggregate} FROM {table}(?:{where})?\)"
         related = [f"{anything}{_SIGN}{cell}", rf"rowid = \(SELECT rowid FROM {table}{where}\) [-+] 1"]
+        extremes = [
+            rf"{re.escape(name)} = \(SELECT (?:MIN|MAX)\({re.escape(name)}\) FROM {table}(?:{where})?\)"
+            for name, each in self._columns.items()
+            if each.type is not Type.TEXT
+        ]
         condition = _either(
             stated,
             rf"{numbers} [<>] \(SELECT AVG\({numbers}\) FROM {table}\)",
-            rf"{anything} = \(SELECT (?:MIN|MAX)\({anything}\) FROM {table}(?:{where})?\)",
             *(related if self._says(_ANOTHER_ROW) else ()),
+            *(extremes if self._says(_EXTREME) else ()),
         )
         shown = f"(?:DISTINCT )?{term}(?:, {term}){{0,3}}"
         if called := [calls[name] for name in self.function.split("|") if name in calls]:
             may_name = self.wants_each or self._says("which|who|whose|top|highest|lowest|most|least|or")
             shown = f"(?:{_either(anything, period)}, )?" * may_name + _either(*called)
         amounts = [each for each in self._figures if each not in self._years]
-        several = asked_figures(", ".join(re.findall(_SEVERAL, self._question, re.I)))
-        limit = _literally(map(literal, [1, *(each for each in several if each in amounts)]))
+        limit = _literally(map(literal, self._limits or [1] * self._says(f"{_EXTREME}|{_ANOTHER_ROW}|or")))
         having = f"(?: HAVING {aggregate}{_SIGN}{_literally(map(literal, amounts + [1] * self._says('once')))})?"
         query = (
             rf"SELECT (?:{shown}|{aggregate} \* 100\.0 / {figure}) FROM {table}"
@@ -132,8 +141,9 @@ class Grammar:
             each for each in self._figures if column.is_of_years or each not in self._years or low <= each <= high
         ]
         values += [1, *(each / 100 for each in values)] if high <= 1 else []
-        zero = [f"{name} {'[<=>]' if low < 0 else '[=>]'} 0"] if low <= 0 else []
-        zero = zero if stems(column.name) & stems(self._question) else [f"{name} = 0"] * (low <= 0)
+        is_asked = bool(stems(column.name) & stems(self._question)) and not self._says(_EXTREME)
+        signs = "=" * self._says(_NEGATION) + ("<>" if low < 0 else ">" if is_asked else "")
+        zero = [f"{name} [{signs}] 0"] if signs and low <= 0 else []
         return _either(_against(name, _literally(map(literal, values))), *zero, *blank)
 
     def _on_text(self, name: str, column: Column, only_names: bool) -> str:
@@ -149,7 +159,9 @@ class Grammar:
         value = _literally(map(literal, [*cells, *unknown, *map(str.title, unknown)]))
         held = "\n".join(column.folded.values())
         parts = _literally(run for run, own in self._runs.items() if own - self._topic and run.lower() in held)
-        return rf"{name}(?: !?= {value}| (?:NOT )?IN \({value}(?:, {value})+\)| (?:NOT )?LIKE '%{parts}%')"
+        tests = rf"(?:IN \({value}(?:, {value})+\)|LIKE '%{parts}%')"
+        denied = [f"!= {value}", f"NOT {tests}"] if self._says(_NEGATION) else []
+        return f"{name} {_either(f'= {value}', tests, *denied)}"
 
     def _on_dates(self, name: str, column: Column) -> list[str]:
         """Only the periods and days that the question can mean, each with its exact ends."""
