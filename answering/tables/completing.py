@@ -6,14 +6,21 @@ from sqlglot import exp
 from answering.tables.cells import Column
 from answering.tables.finding import Found
 from answering.tables.joins import path_to
+from answering.tables.measures import Measure
 from answering.tables.prompt import identifier
 from answering.tables.table import Table
 
 
-def completed(query: str, found: Found, *, wants_a_sum: bool, wants_each: bool) -> str:
+def completed(query: str, found: Found, measure: Measure | None, *, wants_a_sum: bool, wants_each: bool) -> str:
     """With the joins that its columns need, and with what a reader needs to judge the result."""
     tree = sqlglot.parse_one(query.replace(" LIKE '", " ILIKE '"), "duckdb")
     assert isinstance(tree, exp.Select)
+    for column in list(tree.find_all(exp.Column)):
+        if measure and identifier(column.name) == measure.name:
+            formula = sqlglot.parse_one(measure.formula, "duckdb")
+            for operand in formula.find_all(exp.Column):
+                operand.set("table", exp.to_identifier(found.table.name, quoted=True))
+            column.replace(exp.paren(formula) if isinstance(column.parent, exp.Binary) else formula)
     if tree.args.get("from_"):
         _as_either(tree)
         _rank_the_rows_left(tree)
@@ -82,12 +89,11 @@ def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:
     if keys or any(each.find(exp.AggFunc) for each in [*terms, *ranked]):
         plain = [each for each in terms if not each.find(exp.AggFunc) and not _is_a_quantity(each, found)]
         terms = [each if each.find(exp.AggFunc) or each in [*plain, *keys] else exp.Sum(this=each) for each in terms]
-        if keys := list(dict.fromkeys([*keys, *plain, *([] if wants_a_sum else sides)])):
+        if keys := list(dict.fromkeys([*_names_of([*keys, *plain], found), *keys, *plain, *sides * (not wants_a_sum)])):
             select.set("group", exp.Group(expressions=[each.copy() for each in keys]))
         terms = [*keys, *terms, *ranked]
     elif not select.args.get("distinct"):
-        pointed = [each.parent for each in found.joins if any(term.name == each.column for term in terms)]
-        labels = [sqlglot.parse_one(_name_in(found, each), "duckdb") for each in pointed or [found.table]]
+        labels = _names_of(terms, found) or [_label(found.table, found)]
         is_given = any(
             isinstance(each, exp.EQ) and each.expression.is_string and each.this in labels for each in conditions
         )
@@ -119,11 +125,14 @@ def _is_a_code(term: exp.Expr, found: Found) -> bool:
     return bool(column and not column.is_date and all(any(map(str.isdigit, cell)) for cell in column.cells[:5]))
 
 
-def _name_in(found: Found, table: Table) -> str:
-    """The table's label, as the joined tables know it."""
-    name = table.label
-    is_shared = sum(name.lower() in map(str.lower, each.columns) for each in found.tables) > 1
-    return f"{identifier(table.name)}.{identifier(name)}" if is_shared else identifier(name)
+def _names_of(terms: list[exp.Expr], found: Found) -> list[exp.Expr]:
+    """The names of the rows that keys among the terms point to."""
+    return [_label(each.parent, found) for each in found.joins if any(term.name == each.column for term in terms)]
+
+
+def _label(table: Table, found: Found) -> exp.Expr:
+    is_shared = sum(table.label.lower() in map(str.lower, each.columns) for each in found.tables) > 1
+    return sqlglot.parse_one(f"{identifier(table.name)}." * is_shared + identifier(table.label), "duckdb")
 
 
 def _join(select: exp.Select, found: Found) -> None:

@@ -17,6 +17,7 @@ from answering.tables.directory import Tables
 from answering.tables.engine import QueryError
 from answering.tables.finding import Found, find_tables, tables_of
 from answering.tables.grammar import Grammar
+from answering.tables.measures import measure_of
 from answering.tables.query import QueryResult, run_query
 from answering.write import AnswerWriter
 from core.documents import Kind
@@ -53,7 +54,8 @@ def table_answer(
     yield Answer(hits=declined.hits, doing=f"Working it out from {found[0].table.name}")
     if writer.kind is Writer.LLM:
         prose = [each.shown for each in best if all(span.kind is not Kind.ROW for span in each.passage.chunk.spans)]
-        answer = _by_llm(writer, tables, question, found, "\n".join(prose))
+        notes = [each.note.text for each in found if each.note and each.note.text not in "".join(prose)]
+        answer = _by_llm(writer, tables, question, found, "\n".join([*prose, *notes]))
     else:
         answer = by_built_in(writer, tables, question, found[0])
     if not answer.declined and answer.chance >= least_chance:
@@ -76,7 +78,8 @@ def _by_llm(writer: AnswerWriter, tables: Tables, question: str, found: list[Fou
 
 
 def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Found) -> Answer:
-    columns = prompt.flat_columns(question, found)
+    columns, measure = prompt.flat_columns(question, found), measure_of(writer, found)
+    columns = measure.in_place_of(columns, question) if measure else columns
     grammar, messages = Grammar(question, found, columns), prompt.for_a_small_model(question, found, columns)
     replies: list[Guided] = []
 
@@ -85,7 +88,7 @@ def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Foun
         return replies[-1].text if replies[-1].text.startswith("SELECT") else ""
 
     def run(query: str) -> QueryResult:
-        query = completed(query, found, wants_a_sum=bool(grammar.function), wants_each=grammar.wants_each)
+        query = completed(query, found, measure, wants_a_sum=bool(grammar.function), wants_each=grammar.wants_each)
         result = run_query(tables, query, KEPT_ROWS)
         return run_query(tables, with_ties(result.query, result.check.tied), KEPT_ROWS) if result.check.tied else result
 

@@ -23,7 +23,11 @@ def features(
     literals = [each for each in tree.find_all(exp.Literal) if each.find_ancestor(exp.Where, exp.Having)]
     used = stems(" ".join([*(each.name for each in columns), *(each.name for each in tree.find_all(exp.Literal))]))
     titles = set().union(*map(title_stems, found.tables))
-    known = titles.union(stems(found.note), *map(column_stems, found.tables), *(each.words for each in found.named))
+    known = titles.union(
+        stems(found.note.word if found.note else ""),
+        *map(column_stems, found.tables),
+        *(each.words for each in found.named),
+    )
     numbers = {float(each.name) for each in tree.find_all(exp.Literal) if each.is_number} | {
         float(w) for w in used if w.isdecimal()
     }

@@ -34,6 +34,15 @@ class Named:
     is_whole: bool
 
 
+@dataclass(frozen=True)
+class Note:
+    """A paragraph that says how a table's columns give what a word of the question means."""
+
+    word: str
+    text: str
+    columns: list[str]
+
+
 @dataclass
 class Found:
     """A table, and those that its rows point to which explain more of the question."""
@@ -41,7 +50,7 @@ class Found:
     table: Table
     joins: list[Join]
     named: list[Named]
-    note: str = ""  # words of the documents that say how its columns give what the question asks for
+    note: Note | None = None
     features: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -92,7 +101,7 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
     whole = (each.words for own in named.values() for each in own if each.is_whole)
     notes = _notes(scope, question, asked.difference(*map(column_stems, read), *whole), read)
     # What a note defines is no part of a cell, as "sales" is not of Sales Manager.
-    defined = asked & stems(" ".join(notes.values())) - set().union(*map(column_stems, read))
+    defined = stems(" ".join(each.word for each in notes.values()))
     named = {table: [each for each in own if each.is_whole or each.words - defined] for table, own in named.items()}
     in_cells = {table: {word for each in named[table] for word in each.words} for table in read}
     explained = {table: asked & (title_stems(table) | column_stems(table)) | in_cells[table] for table in read}
@@ -108,7 +117,7 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
             if explained[join.parent] - known or has_new_value or asked & stems(join.parent.name) - stems(table.name):
                 joins += [each for each in path_to(join.parent, reachable) if each not in joins]
                 known |= explained[join.parent]
-        found.append(one := Found(table, joins, [], notes.get(table, "")))
+        found.append(one := Found(table, joins, [], notes.get(table)))
         one.named = [each for own in one.tables for each in named[own]]
         card = f"{table.name} {table.parts[0].origin.outline.caption[:120]}: {', '.join(list(table.columns)[:24])}"
         if vector is not None and card not in vectors:
@@ -127,28 +136,20 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
     return sorted(found, key=lambda each: -each.score)
 
 
-def _notes(scope: SearchScope, question: str, unexplained: set[str], tables: Sequence[Table]) -> dict[Table, str]:
+def _notes(scope: SearchScope, question: str, unexplained: set[str], tables: Sequence[Table]) -> dict[Table, Note]:
     """The paragraph that has a word which no table explains, such as "sales", and names the most figures of one."""
-    words = " ".join(word for word in re.findall(r"[^\W\d_]+", question) if stems(word) & unexplained)
-    chunks = (hit.passage.chunk for hit in (scope.search(words, _NOTES).hits if words else ()))
-    paragraphs = [
-        chunk.text[span.start : span.end] for chunk in chunks for span in chunk.spans if span.kind is Kind.PARAGRAPH
-    ]
-    options = [
-        (
-            sum(
-                each.is_number and not each.is_identifier and set() < stems(each.name) <= own
-                for each in table.columns.values()
-            ),
-            table,
-            text,
-        )
-        for text in paragraphs
-        if (own := stems(text)) & unexplained
-        for table in tables
-    ]
-    count, table, text = max(options, key=lambda option: option[0], default=(0, None, ""))
-    return {table: text[:_LONGEST_NOTE]} if table and count > 1 else {}
+    words = [word.lower() for word in re.findall(r"[^\W\d_]+", question) if stems(word) & unexplained]
+    options = []
+    for chunk in (hit.passage.chunk for hit in (scope.search(" ".join(words), _NOTES).hits if words else ())):
+        for text in (chunk.text[span.start : span.end] for span in chunk.spans if span.kind is Kind.PARAGRAPH):
+            own = stems(text)
+            # Its heading tells the word that it defines from others that it happens to have.
+            word = max(words, key=lambda word: (stems(word) <= own, chunk.model_text.lower().count(word)))
+            for table in tables if stems(word) <= own else ():
+                figures = (name for name, each in table.columns.items() if each.is_number and not each.is_identifier)
+                named = [name for name in figures if set() < stems(table.columns[name].name) <= own]
+                options += [(table, Note(word, text[:_LONGEST_NOTE], named))] if named[1:] else []
+    return dict([max(options, key=lambda option: len(option[1].columns))] if options else [])
 
 
 def _sheets_by_name(tables: Tables, question: str) -> list[str]:

@@ -84,7 +84,6 @@ def for_a_small_model(question: str, found: Found, columns: Mapping[str, Column]
     parts = [
         definition(found.table, columns),
         f"(In the table: {'; '.join(cells[:FEW_VALUES])})" if cells else "",
-        f"Note: {found.note}" if found.note else "",
         f"Write the SQL query for this question: {question[:_LONGEST_QUESTION]}",
     ]
     return [
@@ -148,7 +147,7 @@ def _remark(column: Column, named: Sequence[Named]) -> str:
     if column.is_identifier:
         return " -- an identifier"
     if not values:
-        return " -- empty"
+        return " -- empty" if column.cells else ""
     blanks = ", or NULL" if column.array.null_count else ""
     if column.type is not Type.TEXT:
         unit = next(filter(None, column.units), "")

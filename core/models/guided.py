@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from llguidance import LLMatcher
 
 _WORTH_TRYING = 1.0  # the regret that a branch must stand to save
+_HOPELESS = 12.0  # the regret at which a search ends, since it would take a minute to find nonsense
 
 
 class Guided(NamedTuple):
@@ -30,7 +31,7 @@ def best_match(
 ) -> tuple[list[int], float, float]:
     """The tokens, their regret and their surprise. Empty if none was finished. `width` rivals are kept at each step."""
     best: tuple[list[int], float, float] = [], 0, 0
-    least, steps = math.inf, 2 * longest
+    least, steps = _HOPELESS if width else math.inf, 2 * longest
     branches: list[tuple[float, list[int], float]] = [(0, [], 0)]
     while branches and steps > 0 and branches[0][0] < least - _WORTH_TRYING:
         regret, reply, spread = heapq.heappop(branches)
