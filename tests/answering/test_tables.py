@@ -1,214 +1,363 @@
 """Questions about whole tables. The model's query is scripted, and all else is real."""
 
+import gc
 import re
+import threading
+import weakref
 
+import psutil
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from reportlab.platypus import LongTable, SimpleDocTemplate
+from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.platypus import LongTable, PageBreak, Paragraph, SimpleDocTemplate
 
-from answering.gather import gather
-from answering.tables import prompt
-from answering.tables.finding import tables_for
-from answering.tables.form import query_form
-from quoth import Filters, Turn
+from answering.tables import engine
+from answering.tables.directory import Tables
+from core.background import in_background
+from core.home import Home
+from quoth import Filters, Quoth, Turn, load_settings
 from quoth.originals import with_context
-from tests.support.commands import run_json
+from tests.support.commands import run, run_json
 from tests.support.files import write
+from tests.support.llm_server import Reply
 from tests.support.tables import ORDERS, stock
 
-IN_OSLO = "How many parts are in the Oslo warehouse?", "SELECT COUNT(*) FROM t WHERE warehouse = 'Oslo';"
+IN_OSLO = "How many parts are in the Oslo warehouse?", "SELECT COUNT(*) FROM stock WHERE warehouse = 'Oslo';"
+FILES = {
+    "orders.csv": ORDERS,
+    "stock.csv": stock(),
+    "trips.csv": "Order,area,origin,destination\n1001,north,Oslo,Bergen\n1002,south,Oslo,Lyon\n1003,north,Oslo,Lyon\n"
+    "1004,north,Lyon,Bergen\n1005,south,Bergen,Lyon\n1006,north,Lyon,Bergen\n1007,north,Bergen,Lyon\n",
+    "fees.csv": "paid,fee\n3/4/2020,5\n5/6/2020,7\n",
+    "tolls.csv": "crossed,toll\n2020-03-04,$5\n2020-03-06,€7\n",
+    "sales-2022.csv": "buyer,sold\nAlder,10\nBeech,20\n",
+    "sales-2023.csv": "buyer,sold\nAlder,30\nCedar,40\nBeech,50\n",
+    "sales-2024.csv": "buyer,sold\nCedar,60\nAlder,70\n",
+    "buyers.csv": "buyer,country\nAlder,Norway\nBeech,Peru\nCedar,Norway\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def _no_fitted_decline(monkeypatch):
+    monkeypatch.setenv("QUOTH_ANSWER__DECLINE_BELOW", "0")
+
+
+@pytest.fixture(scope="module")
+def shelf_home(tmp_path_factory, models):
+    folder = tmp_path_factory.mktemp("tables")
+    with Quoth(Home(load_settings(home=folder / "home"), models)) as quoth:
+        assert not quoth.ingest(write(folder / "docs", FILES)).failed
+    return folder / "home"
 
 
 @pytest.fixture
-def orders(scripted, quoth, docs):
-    quoth.ingest(write(docs, {"orders.csv": ORDERS}))
+def built_in(scripted, open_quoth, shelf_home):
+    """Asks of the files that match, or of all."""
+    quoth = open_quoth(home=shelf_home)
 
-    def ask(question, query):
+    def ask(question, query, *sources):
         scripted.query = query
-        return quoth.ask(question)
+        return quoth.ask(question, Filters(sources=sources))
 
+    ask.quoth = quoth
     return ask
 
 
 @pytest.fixture
-def by_llm(llm, quoth, docs):
-    """No form holds an LLM on a server back, so the checks of a plan are tried with one."""
-    quoth.ingest(write(docs, {"orders.csv": ORDERS}))
+def by_llm(llm, open_quoth, shelf_home):
+    """No grammar holds an LLM on a server back. Its last reply repeats."""
+    quoth = open_quoth(home=shelf_home)
 
-    def ask(question, query, opinion="Yes"):
-        llm.say(lambda body: opinion if "Reply Yes or No" in body["messages"][-1]["content"] else query)
+    def ask(question, *replies):
+        llm.say(*replies)
         return quoth.ask(question)
 
+    ask.quoth = quoth
     return ask
 
 
-def words(answer):
-    return " ".join(sentence.text for sentence in answer.sentences)
+def rows(answer):
+    assert {sentence.verdict for sentence in answer.sentences} == {"computed"}, (answer.text, answer.notices)
+    [computation] = answer.computations
+    return computation.rows
 
 
-def test_a_total_says_what_was_done_and_left_out_and_cites_its_rows(orders):
-    answer = orders("What is the total amount in 2024?", "SELECT SUM(amount) FROM t WHERE YEAR(placed) = 2024;")
-    assert words(answer) == (
-        "Sum of amount over the 3 rows dated 2024: $550. 1 cell of amount was left out as not a number. "
-        "1 row of totals was left out."
-    )
-    assert {sentence.verdict for sentence in answer.sentences} == {"computed"}
-    assert re.findall(r"A\d", answer.cited[0].text) == ["A4", "A5", "A6"]
+def opened(quoth, citation):
+    """The first cell of each row that the citation opens."""
+    return [line.text.partition(" | ")[0] for line in with_context(quoth, citation).lines if line.kind == "row"]
+
+
+def test_a_total_says_what_was_left_out_and_cites_its_rows(built_in):
+    query = "SELECT SUM(amount) FROM orders WHERE YEAR(placed) = 2024;"
+    answer = built_in("What is the total amount in 2024?", query)
+    assert rows(answer) == [[550]]
+    assert re.search(r"3 rows.*2024: \$550\. \[1\] Left out: 1 row with no value for amount\.", answer.text)
+    [citation] = answer.cited
+    assert (citation.source, citation.place) == ("docs/orders.csv", "rows 5-7")
+    assert opened(built_in.quoth, citation) == ["A4", "A5", "A6"]
 
 
 @pytest.mark.parametrize(
     ("question", "query", "expected"),
     [
-        ("What is the total quantity?", "SELECT SUM(quantity) FROM t;", "over the 6 rows: 24."),
-        ("How many orders did Acme place?", "SELECT COUNT(*) FROM t WHERE customer = 'Acme';", "is Acme: 3."),
-        ("Average quantity in the South?", "SELECT AVG(quantity) FROM t WHERE region = 'South';", "South: 4."),
-        ("What is the median quantity?", "SELECT MEDIAN(quantity) FROM t;", "rows: 3.5."),
-        ("Which order has the highest amount?", "SELECT order FROM t ORDER BY amount DESC LIMIT 1;", "A2 ($1,200)"),
-        ("Which orders have a quantity over 4?", "SELECT quantity FROM t WHERE quantity > 4;", ": A2 (5); A6 (9)."),
-        ("How many orders came after 2023?", "SELECT COUNT(*) FROM t WHERE YEAR(placed) > 2023;", ": 3."),
-        ("total quantity by region", "SELECT region, SUM(quantity) FROM t GROUP BY region;", "North (12); South (12)"),
+        ("What is the total quantity?", "SELECT SUM(quantity) FROM orders;", [24]),
+        ("How many orders did Acme place?", "SELECT COUNT(*) FROM orders WHERE customer = 'Acme';", [3]),
+        ("Average quantity in the South?", "SELECT AVG(quantity) FROM orders WHERE region = 'South';", [4]),
+        ("What is the median quantity?", "SELECT MEDIAN(quantity) FROM orders;", [3.5]),
+        ("How many orders came after 2023?", "SELECT COUNT(*) FROM orders WHERE YEAR(placed) > 2023;", [3]),
+        ("How much did Acme spend?", "SELECT SUM(amount) FROM orders WHERE customer = 'Acme';", ["$1,400.50"]),
         (
-            "Which order had the most quantity?",
-            "SELECT order FROM t GROUP BY order ORDER BY COUNT(*) DESC LIMIT 1;",
-            "A6 (9)",
+            "Which order has the highest amount?",
+            'SELECT "order" FROM orders ORDER BY amount DESC LIMIT 1;',
+            ["A2", "$1,200"],
         ),
-        ("average quantity per order", "SELECT order, AVG(quantity) FROM t GROUP BY order;", "over the 6 rows: 4."),
-        ("quantity by customer", "SELECT customer, quantity FROM t;", "Acme (7); Birch (14); Corvid (3)"),
-        ("How much did Acme spend?", "SELECT amount FROM t WHERE customer = 'Acme';", ": $1,400.5"),
         (
             "What percentage of orders are from Birch?",
-            "SELECT COUNT(*) FROM t WHERE customer = 'Birch';",
-            "33.33% of the 6",
+            "SELECT COUNT(*) * 100.0 / (SELECT COUNT(*) FROM orders) FROM orders WHERE customer = 'Birch';",
+            [33.33],
         ),
         (
             "Which month had the most orders?",
-            "SELECT MONTH(placed) FROM t GROUP BY MONTH(placed) ORDER BY COUNT(*) DESC LIMIT 1;",
-            ": March 2023 (2).",
+            "SELECT MONTH(placed) FROM orders GROUP BY MONTH(placed) ORDER BY COUNT(*) DESC LIMIT 1;",
+            ["March", 3],
+        ),
+    ],
+)
+def test_one_row_is_a_sentence(built_in, question, query, expected):
+    answer = built_in(question, query, "orders.csv")
+    assert len(rows(answer)) == 1
+    figures = answer.sentences[0].text.rpartition(": ")[2].removesuffix(".").split()
+    assert set(map(str, expected)) <= set(figures), answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "expected"),
+    [
+        (
+            "Which orders have a quantity over 4?",
+            "SELECT quantity FROM orders WHERE quantity > 4;",
+            [["A2", 5], ["A6", 9]],
         ),
         (
-            "Which customer has the largest amount?",
-            "SELECT customer FROM t ORDER BY amount DESC LIMIT 1;",
-            "Birch ($1,200). Customer with the highest sum of amount, among the 6 rows: Acme ($1,400.5",
+            "total quantity by region",
+            "SELECT region, SUM(quantity) FROM orders GROUP BY region;",
+            [["North", 12], ["South", 12]],
+        ),
+        (
+            "Which region has the largest total quantity?",
+            "SELECT region, SUM(quantity) FROM orders GROUP BY region ORDER BY SUM(quantity) DESC LIMIT 1;",
+            [["North", 12], ["South", 12]],
         ),
         (
             "Who ordered the larger total quantity, Acme or Birch?",
-            "SELECT customer, SUM(quantity) FROM t WHERE customer IN ('Acme', 'Birch') GROUP BY customer "
+            "SELECT customer, SUM(quantity) FROM orders WHERE customer IN ('Acme', 'Birch') GROUP BY customer "
             "ORDER BY SUM(quantity) DESC LIMIT 1;",
-            "Birch (14); Acme (7). Birch is higher by 7.",
+            [["Acme", 7], ["Birch", 14]],
         ),
     ],
 )
-def test_what_can_be_asked(orders, question, query, expected):
-    assert expected in words(orders(question, query))
+def test_several_rows_are_a_table(built_in, question, query, expected):
+    answer = built_in(question, query, "orders.csv")
+    assert sorted(rows(answer)) == expected
+    for name, figure in expected:
+        assert re.search(rf"^\| {name} +\| {figure} +\|$", answer.text, re.MULTILINE)
 
 
+def test_yearly_files_are_stacked_and_named(built_in):
+    answer = built_in("How many sales are there in total?", "SELECT COUNT(*) FROM sales;")
+    years = [f"docs/sales-{year}.csv" for year in (2022, 2023, 2024)]
+    assert rows(answer) == [[7]]
+    assert [each.source for each in answer.cited] == [each for each in years if each in answer.text] == years
+
+
+def test_one_year_does_not_pass_for_the_whole(by_llm):
+    answer = by_llm("How many sales are there in total?", "SELECT COUNT(*) FROM sales_2022")
+    assert rows(answer) == [[2]]
+    assert "uses docs/sales-2022.csv and not docs/sales-2023.csv and docs/sales-2024.csv" in answer.text
+
+
+def test_the_built_in_model_reaches_a_joined_table(built_in):
+    answer = built_in(
+        "What is the total sold to buyers in Peru?", "SELECT SUM(sold) FROM sales WHERE country = 'Peru';"
+    )
+    assert rows(answer) == [[70]]
+    assert {each.name for each in answer.cited} == {"sales-2022.csv", "sales-2023.csv", "buyers.csv"}
+
+
+def test_numbers_of_orders_are_counted_and_never_added(built_in):
+    question = "how many orders came from the north?"
+    assert rows(built_in(question, "SELECT COUNT(*) FROM trips WHERE area = 'north';", "trips.csv")) == [[5]]
+    added = built_in(question, "SELECT SUM(\"Order\") FROM trips WHERE area = 'north';", "trips.csv")
+    assert (added.declined, added.computations) == (True, [])
+
+
+@pytest.mark.parametrize("writer", ["built_in", "by_llm"])
+def test_a_town_that_is_only_an_origin_is_the_destination_of_none(request, writer):
+    query = "SELECT COUNT(*) FROM trips WHERE destination = 'Oslo';"
+    answer = request.getfixturevalue(writer)("How many trips have Oslo as their destination?", query)
+    assert rows(answer) == [[0]]
+    assert "It stands in origin." in answer.text
+
+
+@pytest.mark.parametrize("writer", ["built_in", "by_llm"])
 @pytest.mark.parametrize(
-    ("question", "query"),
+    ("question", "query", "cause"),
     [
-        ("How many orders came in 2023?", "SELECT COUNT(*) FROM t WHERE placed >= '2023-01-01';"),
-        ("How many orders came in 2023?", "SELECT COUNT(*) FROM t WHERE YEAR(placed) = 2024;"),
-        ("What is the total amount?", "SELECT SUM(amount) FROM t WHERE quantity > 3;"),
-        ("What is the total amount?", "SELECT SUM(price) FROM t;"),
-        ("What is the average amount?", "SELECT SUM(amount) FROM t;"),
-        ("What is the total amount for Acme?", "SELECT SUM(amount) FROM t;"),
-        ("total amount in the south", "SELECT SUM(amount) FROM t;"),
-        ("What is the total amount in March 2023?", "SELECT SUM(amount) FROM t WHERE YEAR(placed) = 2023;"),
-        ("How many orders came in 2019?", "SELECT COUNT(*) FROM t WHERE YEAR(placed) = 2019;"),
-        ("How many orders did globex place?", "SELECT COUNT(*) FROM t WHERE customer = 'Globex';"),
-        ("Which order has waited the longest of all?", "SELECT customer FROM t ORDER BY placed DESC LIMIT 1;"),
-        ("What is the total discount?", "SELECT COUNT(*) FROM t;"),
-        ("What is the total amount?", "SELECT SUM(amount) FROM t UNION SELECT load_extension('x');"),
-        ("What is the total amount?", "SELECT SUM(amount) FROM read_csv('orders.csv') JOIN t;"),
-        ("What is the total amount?", "ATTACH 'other.db' AS other;"),
-        ("What is the total amount?", "The total is $1,300.50 [1]."),
+        ("What is the total fee in March?", "SELECT SUM(fee) FROM fees WHERE MONTH(paid) = 3;", "day or the month"),
+        ("What is the total toll?", "SELECT SUM(toll) FROM tolls;", "mix $ and €"),
     ],
 )
-def test_a_plan_that_answers_another_question_is_declined(by_llm, question, query):
-    answer = by_llm(question, query)
-    assert answer.declined
-    assert answer.notices
-
-
-def test_a_condition_or_a_column_in_other_words_needs_the_models_yes(by_llm):
-    shipping = "What is the total shipping cost?", "SELECT SUM(amount) FROM t;"
-    assert "Try the names of its columns: order; placed" in by_llm(*shipping, "No").notices[0]
-    assert "$2,550.5" in words(by_llm("What is the total revenue?", "SELECT SUM(amount) FROM t;"))
-    unasked = "What is the total quantity?", "SELECT SUM(quantity) FROM t WHERE region = 'North';"
-    assert "over the 6 rows: 24" in words(by_llm(*unasked, "No"))
-
-
-def test_any_query_of_the_form_gives_an_answer_or_a_decline(orders, quoth):
-    question = "Which of Acme and Birch had more than 2 in March 2023 or since Monday?"
-    found = tables_for(gather(quoth.scope(), question))[0]
-    form = query_form(prompt.shown_columns(found.table, found.mentions), found.mentions, found.context)
-
-    @settings(derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-    @given(st.from_regex(form.replace(r"(?:[^\s\S])", "(?:1)"), fullmatch=True))
-    def holds(query):
-        answer = orders(question, query)
-        assert answer.declined or {sentence.verdict for sentence in answer.sentences} == {"computed"}
-
-    holds()
-
-
-@pytest.mark.parametrize(
-    ("rows", "cause"),
-    [
-        ("3/4/2020,5\n5/6/2020,7\n", "day or the month first"),
-        ("2020-03-04,$5\n2020-03-06,€7\n", "mix $ and €"),
-    ],
-)
-def test_ambiguous_dates_and_mixed_currencies_are_not_added_up(scripted, quoth, docs, rows, cause):
-    quoth.ingest(write(docs, {"fees.csv": f"paid,fee\n{rows}"}))
-    scripted.query = "SELECT SUM(fee) FROM t WHERE MONTH(paid) = 3;"
-    answer = quoth.ask("What is the total fee in March?")
+def test_ambiguous_dates_and_mixed_currencies_are_not_added_up(request, writer, question, query, cause):
+    answer = request.getfixturevalue(writer)(question, query)
     assert answer.declined
     assert cause in answer.notices[0]
 
 
-def test_a_long_list_says_how_many_there_are_and_its_citation_opens_them(scripted, quoth, docs):
-    quoth.ingest(write(docs, {"stock.csv": stock()}))
-    scripted.query = "SELECT part FROM t WHERE quantity > 150;"
-    answer = quoth.ask("Which parts have a quantity over 150?")
-    assert "P-51 (153)" in answer.text
-    assert "more, 250 in all" in answer.text
-    assert "P-120" in "".join(line.text for line in with_context(quoth, answer.cited[0]).lines)
+@pytest.mark.parametrize(
+    ("question", "query", "cause"),
+    [
+        ("How many orders came in 2019?", "SELECT COUNT(*) FROM orders WHERE YEAR(placed) = 2019;", "2023-01-15"),
+        ("How many orders did Globex place?", "SELECT COUNT(*) FROM orders WHERE customer = 'Globex';", "'Globex'"),
+        ("What is the total discount?", "NONE", "quantity; amount"),
+    ],
+)
+def test_what_the_table_lacks_is_declined_with_the_cause(built_in, question, query, cause):
+    answer = built_in(question, query, "orders.csv")
+    assert answer.declined
+    assert cause in answer.notices[0]
 
 
-def test_a_table_that_runs_over_pages_is_one_table(scripted, quoth, docs):
-    rows = [line.split(",") for line in stock(150).splitlines()]
-    table = LongTable(rows, repeatRows=1, colWidths=120, style=[("GRID", (0, 0), (-1, -1), 0.5, "black")])
-    SimpleDocTemplate(str(docs / "stock.pdf")).build([table])
+def test_a_query_under_the_line_for_declining_is_not_shown(built_in, open_quoth, shelf_home):
+    assert rows(built_in(*IN_OSLO)) == [[150]]
+    answer = open_quoth(home=shelf_home, answer={"decline_below": 1}).ask(IN_OSLO[0])
+    assert (answer.declined, answer.computations) == (True, [])
+    assert "part; warehouse; quantity" in answer.notices[0]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "SELECT SUM(price) FROM orders;",
+        "SELECT SUM(amount) FROM orders UNION SELECT load_extension('x');",
+        "SELECT SUM(amount) FROM read_csv('orders.csv');",
+        "ATTACH 'other.db' AS other;",
+        "SELECT 1300.5",
+        "The total is $1,300.50 [1].",
+        "NONE",
+    ],
+)
+def test_a_reply_that_reads_no_table_is_declined(by_llm, reply):
+    answer = by_llm("What is the total amount of the orders?", reply)
+    assert (answer.declined, answer.computations) == (True, [])
+    assert answer.notices
+
+
+@pytest.mark.parametrize(
+    ("first", "told"),
+    [
+        ("SELECT SUM(amount) FROM orders WHERE customer = 'Akme'", "The nearest: 'Acme'"),
+        ("SELECT SUM(price) FROM orders WHERE customer = 'Acme'", '"price" not found'),
+        ("SELECT SUM(amount) FROM ordres", "The nearest are: orders"),
+        ("SELECT SUM(amount FROM orders", "not valid SQL"),
+    ],
+)
+def test_an_llm_hears_what_is_wrong_and_tries_again(by_llm, llm, first, told):
+    second = "SELECT SUM(amount) FROM orders WHERE customer = 'Acme'"
+    answer = by_llm("What is the total amount of Acme's orders?", first, f"Here it is:\n```sql\n{second}\n```")
+    assert (rows(answer), answer.computations[0].query) == ([[1400.5]], second)
+    _, again = llm.requests
+    assert again["messages"][-2] == {"role": "assistant", "content": first}
+    assert told in again["messages"][-1]["content"]
+
+
+def test_an_llm_joins_and_ranks_as_it_likes_and_is_sent_no_rows(by_llm, llm):
+    query = (
+        "WITH each AS (SELECT country, SUM(sold) AS sold FROM sales JOIN buyers USING (buyer) GROUP BY ALL) "
+        "SELECT country, sold / SUM(sold) OVER () AS share FROM each ORDER BY share DESC"
+    )
+    assert rows(by_llm("What share of all sales goes to each country?", query)) == [["Norway", 0.75], ["Peru", 0.25]]
+    assert rows(by_llm(*IN_OSLO)) == [[150]]
+    assert len(set(re.findall(r"P-\d+", llm.prompt()))) <= 1
+
+
+def test_a_failing_llm_leaves_no_figure(by_llm):
+    answer = by_llm(IN_OSLO[0], Reply("No such model.", status=404))
+    assert (answer.complete, answer.sentences) == (False, [])
+
+
+def test_a_long_list_says_how_many_there_are_and_its_citation_opens_them(built_in):
+    answer = built_in("Which parts have a quantity over 150?", "SELECT part FROM stock WHERE quantity > 150;")
+    parts = [f"P-{number}" for number in range(51, 301)]
+    assert [row[0] for row in rows(answer)] == opened(built_in.quoth, answer.cited[0]) == parts
+    assert ("P-51" in answer.text, "250" in answer.text, "P-120" in answer.text) == (True, True, False)
+
+
+def test_a_citation_opens_only_the_rows_that_were_read(built_in):
+    [citation] = built_in(*IN_OSLO).cited
+    assert citation.place == "150 rows in rows 2-300"
+    assert opened(built_in.quoth, citation) == [f"P-{number}" for number in range(1, 301, 2)]
+
+
+def test_a_named_value_finds_the_long_table_of_a_pdf_and_not_its_summary(scripted, quoth, docs):
+    firms = [[f"Firm {number}", "Fresno", str(number)] for number in range(1, 151)]
+    firms[97] = ["Zephyr Looms", "Modesto", "731"]
+    summary = [["month", "notices", "employees"], ["July", "70", "5100"], ["August", "80", "6858"]]
+    grid = {"repeatRows": 1, "colWidths": 120, "style": [("GRID", (0, 0), (-1, -1), 0.5, "black")]}
+    title = Paragraph("Summary of employees laid off", getSampleStyleSheet()["Heading1"])
+    long = LongTable([["company", "city", "employees"], *firms], **grid)
+    SimpleDocTemplate(str(docs / "layoffs.pdf")).build([long, PageBreak(), title, LongTable(summary, **grid)])
     quoth.ingest(docs)
-    scripted.query = "SELECT SUM(quantity) FROM t;"
-    assert f"over the 150 rows: {3 * 150 * 151 // 2:,}." in quoth.ask("What is the total quantity?").text
+    scripted.query = "SELECT employees FROM layoffs_1 WHERE company = 'Zephyr Looms';"
+    answer = quoth.ask("How many employees were laid off at Zephyr Looms?")
+    assert (rows(answer), answer.cited[0].page) == ([[731]], 3)
 
 
-def test_tables_follow_sync_filters_and_removal(scripted, quoth, docs):
+def test_tables_follow_sync_and_filters_and_leave_memory_on_removal(scripted, quoth, docs):
     question, scripted.query = IN_OSLO
     quoth.ingest(write(docs, {"stock.csv": stock(), "lunch.txt": "Lunch is served at noon."}))
-    assert "Oslo: 150." in quoth.ask(question).text
+    assert rows(quoth.ask(question)) == [[150]]
     quoth.ingest(write(docs, {"stock.csv": stock(100)}))
-    assert "Oslo: 50." in quoth.ask(question).text
-    assert "Oslo" not in quoth.ask(question, Filters(sources=["lunch.txt"])).text
+    answer = quoth.ask(question)
+    assert rows(answer) == [[50]]
+    assert not quoth.ask(question, Filters(sources=["lunch.txt"])).computations
+    loaded = weakref.ref(Tables(quoth.scope())["stock"].parts[0])
     quoth.remove("docs/stock.csv")
-    assert "Oslo" not in quoth.ask(question).text
+    gc.collect()
+    assert (loaded(), rows(answer)) == (None, [[50]])
+    assert not quoth.ask(question).computations
 
 
 def test_a_follow_up_is_computed_as_it_was_rewritten(scripted, quoth, docs):
     quoth.ingest(write(docs, {"stock.csv": stock(101)}))
     question, scripted.query = IN_OSLO
     first = quoth.ask(question)
+    assert rows(first) == [[51]]
     scripted.reply, scripted.query = (each.replace("Oslo", "Lyon") for each in IN_OSLO)
-    assert "Lyon: 50." in quoth.ask("and in Lyon?", history=[Turn.of(first)]).text
+    second = quoth.ask("and in Lyon?", history=[Turn.of(first)])
+    assert (second.standalone, rows(second)) == (scripted.reply, [[50]])
 
 
-def test_the_command_line_computes_and_says_that_quoting_cannot(llm, quoth, docs):
-    quoth.ingest(write(docs, {"stock.csv": stock()}))
-    llm.say(lambda body: "Yes" if "Yes or No" in body["messages"][-1]["content"] else IN_OSLO[1])
-    assert run_json("ask", IN_OSLO[0])["answer"].startswith("Number of rows where warehouse is Oslo: 150.")
-    assert "P-280" not in llm.prompt(0)
+def test_stop_ends_a_long_query(by_llm, llm):
+    assert rows(by_llm(*IN_OSLO)) == [[150]]
+    children, stop, shown = psutil.Process().children(), threading.Event(), []
+    workers = {each: each.cpu_times().user for each in children if "answering.tables.worker" in each.cmdline()}
+    llm.say("SELECT SUM(hash(range)) FROM stock, range(10000000000000)")
+    asking = in_background(lambda: shown.extend(by_llm.quoth.stream(IN_OSLO[0], stop=stop)))
+    while not (busy := [each for each in workers if each.cpu_times().user > workers[each] + 0.5]):
+        asking.join(0.02)
+        assert asking.is_alive()
+    stop.set()
+    asking.join()
+    busy[0].wait(engine.SECONDS / 2)
+    assert (shown[-1].sentences, len(llm.requests)) == ([], 2)
+    assert rows(by_llm(*IN_OSLO)) == [[150]]
+
+
+def test_the_command_line_computes_and_says_that_quoting_cannot(llm, shelf_home, monkeypatch):
+    monkeypatch.setenv("QUOTH_HOME", str(shelf_home))
+    llm.say(query := "SELECT warehouse, COUNT(*) AS parts FROM stock GROUP BY ALL ORDER BY ALL")
+    shown = run("ask", "How many parts are in each warehouse?").stdout
+    assert re.search(r"^\| Lyon +\| 150 +\|\n\| Oslo +\| 150 +\|$", shown, re.MULTILINE)
+    assert f"The query: {query}" in shown
     quoted = run_json("ask", IN_OSLO[0], "--quote")
-    assert quoted["declined"]
+    assert (quoted["declined"], quoted["computations"]) == (True, [])
     assert "needs a language model" in quoted["notices"][0]

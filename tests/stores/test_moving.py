@@ -154,5 +154,5 @@ def test_a_table_is_computed_after_a_backup_is_restored_into_either_catalog(
     (docs / "stock.csv").unlink()
     places = {"home": tmp_path / "new", "catalog": catalog_settings}
     restore(tmp_path / "new", tmp_path / "backup.zip", load_settings(**places).catalog)
-    scripted.query = "SELECT SUM(quantity) FROM t;"
-    assert "300 rows: 135,450." in open_quoth(**places).ask("What is the total quantity?").text
+    scripted.query = "SELECT SUM(quantity) FROM stock;"
+    assert "135,450" in open_quoth(**places, answer={"decline_below": 0}).ask("What is the total quantity?").text
