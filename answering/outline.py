@@ -22,7 +22,7 @@ class Outline:
         reach, known = 1, 0
         while True:
             nearby = scope.passages(passage.document_id, passage, reach) or [passage]
-            prose = [each for each in nearby if each.chunk.spans[0].kind is not Kind.SUMMARY or each.id == passage.id]
+            prose = [each for each in nearby if not each.chunk.is_card]
             self.units = [unit for each in prose for unit in units_of(each)]
             self.own = [at for at, unit in enumerate(self.units) if unit.quote.passage.id == passage.id]
             self.lists = list(self._find_lists())
@@ -84,7 +84,7 @@ class Outline:
             found += [items.start - 1, next(parents, -1)]
         elif unit.kind is Kind.CODE and block.start and self.units[block.start - 1].kind is Kind.PARAGRAPH:
             found.append(block.start - 1)
-        return [each for each in found if each >= 0 and self.units[each].kind is not Kind.SUMMARY]
+        return [each for each in found if each >= 0]
 
     def goes_on(self, at: int) -> bool:
         """More of the same listing, row or list follows."""

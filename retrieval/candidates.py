@@ -14,7 +14,7 @@ from core.storage.index.index import AnyShard
 from core.storage.index.shard import Scores
 from core.text import analyzer, bm25
 from retrieval.phrases import holds_phrases, phrases_in
-from retrieval.ranking import Candidates, ordered
+from retrieval.ranking import Candidates, head, ordered
 
 _MOST_FETCHED = 20_000
 _READ = 1000  # chunks in which a phrase is looked for
@@ -49,9 +49,10 @@ def find_candidates(
                 scores = search(shard, limit)
             positions.update(generation.positions([key for key in scores if key not in positions]))
             distinct = _distinct(scores, positions)
-            if len(scores) < limit or len(distinct) >= max(settings.k, wanted / 2) or limit >= _MOST_FETCHED:
-                return dict(islice(distinct.items(), most))
-            limit *= 4  # copies of a few texts filled the list
+            passages = sum(not positions[chunk].is_card for chunk in distinct)
+            if len(scores) < limit or passages >= max(settings.k, wanted / 2) or limit >= _MOST_FETCHED:
+                return head(distinct, positions, most)
+            limit *= 4  # cards, or copies of a few texts, filled the list
 
     def holding_phrases(scores: Scores) -> Scores:
         """The index knows no positions, so the best matches of the words are read."""

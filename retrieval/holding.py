@@ -25,7 +25,8 @@ def holding(collection: Collection, phrase: str, documents: list[int]) -> list[P
         ids = matches(rarest, limit, [document for document in documents if document not in found]) if rarest else []
         passages = collection.generation.passages([chunk for chunk in ids if chunk not in read])
         for passage in filter(None, map(passages.get, ids)):
-            if passage.document_id not in found and holds_phrases(passage.chunk.text, [phrase], passage.language):
+            is_wanted = passage.document_id not in found and not passage.chunk.is_card
+            if is_wanted and holds_phrases(passage.chunk.text, [phrase], passage.language):
                 found[passage.document_id] = passage
         if len(ids) < limit:
             return list(found.values())

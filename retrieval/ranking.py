@@ -1,7 +1,7 @@
 """Orders the candidates of both searches: by fusion, then by the blend."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from core.settings import SearchSettings
@@ -27,6 +27,13 @@ class Candidates:
     names_identifier: bool = False  # the query does
     with_phrases: frozenset[int] = frozenset()  # the chunks that hold what the query has in quotation marks
 
+    def without_cards(self) -> "Candidates":
+        keyword, dense = (
+            {chunk: score for chunk, score in leg.items() if not self.positions[chunk].is_card}
+            for leg in (self.keyword, self.dense)
+        )
+        return replace(self, keyword=keyword, dense=dense)
+
 
 def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, float]:
     """The scores, best first. Ties go by source and offset, so the order of ingestion never shows."""
@@ -36,6 +43,17 @@ def ordered(scores: Scores, positions: Mapping[int, Position]) -> dict[int, floa
         return -scores[chunk], position.source, position.start, position.digest
 
     return {chunk: scores[chunk] for chunk in sorted(scores, key=key)}
+
+
+def head(ranking: Scores, positions: Mapping[int, Position], count: int) -> Scores:
+    """The first passages, with the tables' cards that stand among them and do not count."""
+    kept = {}
+    for chunk, score in ranking.items():
+        if not count:
+            break
+        kept[chunk] = score
+        count -= not positions[chunk].is_card
+    return kept
 
 
 def fuse(found: Candidates, settings: SearchSettings) -> Scores:

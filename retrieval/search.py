@@ -15,7 +15,7 @@ from core.storage.index.shard import Scores
 from core.text.words import counted
 from retrieval.candidates import find_candidates, timed
 from retrieval.filters import Filters
-from retrieval.ranking import BLENDED, Candidates, blend, fuse
+from retrieval.ranking import BLENDED, Candidates, blend, fuse, head
 from retrieval.results import Hit, Placing, Results
 
 LONGEST_QUESTION = 10_000  # characters
@@ -79,13 +79,17 @@ class Search:
             self._found[kind] = find_candidates(
                 self.collection, self.models, self.query, used, self._within, milliseconds
             )
-        found, passages = self._found[kind], self._passages
-        with timed(milliseconds, "fusion"):
-            with_cards = fuse(found, used)
+        with_cards, passages = self._found[kind], self._passages
         blends = settings.rerank and settings.mode == "hybrid"
-        cards = self._read(with_cards, max(settings.k, BLENDED * blends))
-        final = fused = {key: score for key, score in with_cards.items() if key not in cards}
-        if len(fused) < settings.k or not passages.keys() >= set(islice(fused, settings.k)):
+        depth = max(settings.k, BLENDED * blends)
+        with timed(milliseconds, "fusion"):
+            found = with_cards.without_cards()
+            final = fused = fuse(found, used)
+            first = head(fuse(with_cards, used), found.positions, depth) if found != with_cards else {}
+            cards = [key for key in first if found.positions[key].is_card]
+        unread = [key for key in [*islice(fused, depth), *cards] if key not in passages]
+        passages |= generation.passages(unread)
+        if len(fused) < settings.k or not passages.keys() >= set(unread):
             generation.log_end()  # a reindex may have taken the others away
         crossed: Scores = {}
 
@@ -100,19 +104,10 @@ class Search:
         hits = (
             Hit(passages[key], score, keyword.get(key), dense.get(key), both[key], crossed.get(key))
             for key, score in final.items()
-            if key in passages and not passages[key].chunk.is_card
+            if key in passages
         )
-        of_tables = [Hit.unranked(passages[key]) for key in cards]
+        of_tables = [Hit.unranked(passages[key]) for key in cards if key in passages]
         return Results(list(islice(hits, settings.k)), pending, notice, milliseconds, of_tables)
-
-    def _read(self, ranking: Scores, count: int) -> list[int]:
-        """Reads down the ranking until it has so many passages, and returns the tables' cards that it passed."""
-        keys, cards = iter(ranking), list[int]()
-        while batch := list(islice(keys, count)):
-            self._passages |= self.collection.generation.passages([key for key in batch if key not in self._passages])
-            passed = [key for key in batch if key in self._passages and self._passages[key].chunk.is_card]
-            cards, count = cards + passed, len(passed)
-        return cards
 
     def _relevance(self, passages: Sequence[Passage]) -> Scores:
         """The best passage comes first, and its language chooses the model."""

@@ -15,6 +15,7 @@ from core.system import batches
 from core.text.paths import path_words
 
 _CHUNK = TypeAdapter(Chunk)
+_OF_A_CARD = b'"kind":"summary"'  # spares parsing each candidate; in a chunk's own text, quotation marks are escaped
 _FLOAT = np.dtype("<f4")
 _WITH_DOCUMENT = chunks.join(documents)
 LOGGED = (chunks.c.generation_id, chunks.c.id)
@@ -26,7 +27,7 @@ _COUNT_PENDING = _COUNT.where(chunks.c.vector.is_(None))
 # The order makes PostgreSQL use an index, and not read through the chunks of other collections.
 _FIRST = select(chunks.c.digest).where(_OWN).order_by(chunks.c.digest).limit(1)
 _BY_IDS = select(chunks.c.id).select_from(_WITH_DOCUMENT).where(chunks.c.id.in_(bindparam("ids", expanding=True)))
-_POSITIONS = _BY_IDS.add_columns(documents.c.source, chunks.c.start, chunks.c.digest)
+_POSITIONS = _BY_IDS.add_columns(documents.c.source, chunks.c.start, chunks.c.digest, chunks.c.chunk)
 _PASSAGES = _BY_IDS.add_columns(
     *chunks.c["document_id", "chunk"], *documents.c["source", "title", "language", "error", "location", "digest"]
 )
@@ -72,6 +73,7 @@ class Position:
     source: str
     start: int
     digest: bytes
+    is_card: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,9 @@ class Generation:
 
     def positions(self, ids: Sequence[int]) -> dict[int, Position]:
         return {
-            row[0]: Position(*row[1:]) for batch in batches(ids) for row in self.catalog.rows(_POSITIONS, ids=batch)
+            key: Position(source, start, digest, _OF_A_CARD in chunk)
+            for batch in batches(ids)
+            for key, source, start, digest, chunk in self.catalog.rows(_POSITIONS, ids=batch)
         }
 
     def passages(self, ids: Sequence[int]) -> dict[int, Passage]:
