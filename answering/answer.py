@@ -82,6 +82,11 @@ class Citation(_Frozen):
         return self.source.rstrip("/").rpartition("/")[2]
 
     @property
+    def one_line(self) -> str:
+        """The quote, in which the rows of a computed answer stay apart."""
+        return " ".join((self.text.replace("\n", "; ") if self.blocks else self.text).split())
+
+    @property
     def url(self) -> str:
         """The page on the web that it is from, if it is from one."""
         return self.source if self.source.lower().startswith(("http://", "https://")) else ""

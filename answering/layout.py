@@ -36,6 +36,12 @@ class Block:
     depth: int = 0
 
 
+def fenced(code: str, language: str = "") -> str:
+    """As a listing in Markdown, which no backticks in it can end."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
 def blocks_of(answer: Answer) -> list[Block]:
     blocks: list[Block] = []
     for at, sentence in enumerate(answer.sentences):
@@ -45,8 +51,8 @@ def blocks_of(answer: Answer) -> list[Block]:
         kind = None if is_written or not opens_line else _quoted_kind(answer, at)
         has_bars = is_written or sentence.verdict is Verdict.COMPUTED  # its rows are laid out as in Markdown
         in_table = last is not None and last.kind is Kind.ROW and sentence.gap == "\n"
-        if is_written and (fenced := _FENCED.fullmatch(text)):
-            blocks.append(Block(Kind.CODE, [Piece(at, fenced[2])]))
+        if is_written and (listing := _FENCED.fullmatch(text)):
+            blocks.append(Block(Kind.CODE, [Piece(at, listing[2])]))
         elif kind is Kind.CODE:
             blocks += [] if last and last.kind is Kind.CODE and sentence.gap == "\n" else [Block(Kind.CODE)]
             blocks[-1].pieces.append(Piece(at, text))

@@ -15,7 +15,7 @@ def question(answer: Answer) -> Markup:
     return html('<div class="q-question"><p dir="auto">{}</p>{}</div>', answer.question, within)
 
 
-def answer(answer: Answer) -> Markup:
+def answer(answer: Answer, *, with_grounds: bool = True) -> Markup:
     """A click on source n gives the action "n", counted through the citations or else the closest passages."""
     parts = [_rewritten(answer)]
     if answer.declined:
@@ -23,7 +23,12 @@ def answer(answer: Answer) -> Markup:
         parts.append(html('<div class="q-answer"><p>{}{}</p></div>', DECLINED, advice))
     elif answer.sentences:
         parts.append(html('<div class="q-answer">{}</div>', sentences(answer)))
-    parts += [_legend(answer), *map(_query, answer.computations), *map(note, answer.notices)]
+    return html('<div class="q-reply">{}{}</div>', joined(parts), grounds(answer) if with_grounds else "")
+
+
+def grounds(answer: Answer) -> Markup:
+    """What stands below the answer's words."""
+    parts = [_legend(answer), *map(_query, answer.computations), *map(note, answer.notices)]
     if answer.problem:
         parts.append(note(answer.problem, "problem"))
     for source in dict.fromkeys(citation.source for citation in answer.cited):
@@ -32,7 +37,7 @@ def answer(answer: Answer) -> Markup:
     if answer.closest:
         parts.append(quiet("The closest passage:"))
     parts += [_card(number, [citation]) + _whole(citation) for number, citation in enumerate(answer.closest, 1)]
-    return html('<div class="q-reply">{}</div>', joined(parts))
+    return joined(parts)
 
 
 def growing(answer: Answer, seconds: float) -> Markup:
@@ -80,6 +85,6 @@ def _card(action: int, citations: list[Citation]) -> Markup:
         action,
         html('<span class="q-cite">{}</span>', numbers) if first.n else "",
         first.model_copy(update={"place": where}).describe(),
-        shortened(first.text, 240) if first.n else "",
+        shortened(first.one_line, 240) if first.n else "",
         source_view.page_link(first.url),
     )

@@ -112,10 +112,15 @@ def _show_exchange(visit: Visit, exchange_id: int, exchange: Answer, rated: Rati
         exchange = exchange.but(problem=task.problem)
     elif task and not task.running:
         served().answers.forget(str(exchange_id))
-    if number := clickable(answer_view.question(exchange) + answer_view.answer(exchange), f"answer-{exchange_id}"):
+    draw_chart = computed.chart(exchange)
+    words = answer_view.question(exchange) + answer_view.answer(exchange, with_grounds=not draw_chart)
+    number = clickable(words, f"answer-{exchange_id}")
+    if draw_chart:
+        draw_chart()
+        number = clickable(answer_view.grounds(exchange), f"grounds-{exchange_id}") or number
+    if number:
         visit.source = (exchange.cited or exchange.closest)[int(number) - 1]
         st.rerun()
-    computed.chart(exchange)
     with st.container(horizontal=True, vertical_alignment="center", key=f"actions-{exchange_id}"):
         if exchange.problem:
             again = partial(_ask, visit, exchange.question, exchange.files)

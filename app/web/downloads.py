@@ -13,7 +13,7 @@ from app.server.shared import served
 from app.web.transcript import as_markdown, file_name
 from core.storage.tokens import Grant, Role
 from core.text.spreadsheets import as_csv_text
-from quoth import Filters, QuothError
+from quoth import Answer, Filters, Quoth, QuothError
 from quoth.conversations import Conversations
 from quoth.feedback import Feedback
 from quoth.originals import original_file
@@ -41,13 +41,7 @@ def _find(grant: Grant, kind: str, query: dict[str, str]) -> tuple[str, str | by
             return file_name(chat.title), as_markdown(chat.title, list(chats.exchanges(chat.id).values()))
         case "rows.csv" if (chat := chats.find(query["chat"])) and chat.collection == quoth.name:
             answers = {str(key): answer for key, answer in chats.exchanges(chat.id).items()}
-            result = answers[query["exchange"]].computations[-1]
-            rows = (
-                quoth.sql(result.query, Filters(exact_sources=answers[query["exchange"]].files)).rows
-                if result.is_cut
-                else result.rows
-            )
-            return kind, as_csv_text([result.columns, *rows]).encode("utf-8-sig")
+            return _rows(quoth, answers[query["exchange"]])
         case "file" if (found := quoth.resolve().documents.at(query["location"])) and (
             file := original_file(quoth, found, grant.role)
         ):
@@ -57,6 +51,14 @@ def _find(grant: Grant, kind: str, query: dict[str, str]) -> tuple[str, str | by
         case "feedback.csv" if grant.may(Role.WRITE):
             return kind, Feedback(quoth).as_csv().encode("utf-8-sig")
     raise LookupError
+
+
+def _rows(quoth: Quoth, answer: Answer) -> tuple[str, bytes]:
+    """A chat keeps only the first rows of a long result, so that query is run again."""
+    kept = answer.computations[-1]
+    result = quoth.sql(kept.query, Filters(exact_sources=answer.files)) if kept.is_cut else kept
+    name = file_name(f"First {len(result.rows)} rows: " * result.is_cut + answer.question, "csv")
+    return name, as_csv_text([kept.columns, *result.rows]).encode("utf-8-sig")
 
 
 ROUTE = Route("/downloads/{kind}", _download)

@@ -51,19 +51,16 @@ def ranking(points: Sequence[tuple[str, object]], title: str) -> None:
 
 
 def series(points: Sequence[tuple[str, object]], along: str, title: str) -> None:
-    is_daily = any("-" in label for label, _ in points)
-    time = (
-        {"type": "temporal", "scale": {"type": "utc"}} if is_daily else {"type": "ordinal", "axis": {"labelAngle": 0}}
-    )
+    is_daily, years = any("-" in label for label, _ in points), {"labelAngle": 0, "labelOverlap": True}
+    time = {"type": "temporal", "scale": {"type": "utc"}} if is_daily else {"type": "ordinal", "axis": years}
+    # A browser takes a day to be in UTC, and a time of day only with a Z.
+    points = [(f"{label.replace(' ', 'T')}Z" if " " in label else label, value) for label, value in points]
     encoding = {
         "x": {"field": "label", "title": along, **time},
         "y": {"field": "value", "type": "quantitative", "title": title},
     }
-    _draw(
-        _labelled(points),
-        {"mark": {"type": "line", "point": len(points) < 60, "tooltip": True}, "encoding": encoding},
-        260,
-    )
+    mark = {"type": "line", "point": len(points) < 60, "tooltip": True}
+    _draw(_labelled(points), {"mark": mark, "encoding": encoding}, 260)
 
 
 def _labelled(points: Sequence[tuple[str, object]]) -> list[dict[str, object]]:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from answering.answer import Answer
+from answering.answer import Answer, Computation
 from answering.layout import INLINE, Block, Piece, blocks_of
 from app.web.markup import html, joined
 from core.documents import Kind
@@ -40,6 +40,8 @@ def _list_kind(block: Block) -> tuple[bool, bool]:
 
 
 def _block(answer: Answer, block: Block) -> Markup:
+    if block.kind is Kind.ROW and answer.computations:
+        return _computed_table(answer.computations[-1], *block.pieces)
     if block.kind is Kind.ROW:
         return _table(answer, *block.pieces)
     if block.kind is Kind.CODE:
@@ -85,6 +87,20 @@ def _table(answer: Answer, header: Piece, *rows: Piece) -> Markup:
     head = joined(html("<th>{}</th>", name) for name in cells(header))
     table = html("<thead><tr>{}<td></td></tr></thead><tbody>{}</tbody>", head, joined(map(row, rows)))
     return html('<div class="q-scroll"><table class="q-rows">{}</table></div>', table)
+
+
+def _computed_table(result: Computation, header: Piece, *rows: Piece) -> Markup:
+    """It stays a table on a phone, since its figures are there to be compared."""
+    columns = zip(*result.rows, strict=True)
+    kinds = ["q-figure" if any(type(cell) in (int, float) for cell in each) else "" for each in columns]
+    cell = '<{0} class="{1}"><span dir="auto">{2}</span></{0}>'
+
+    def row(piece: Piece, tag: str = "td") -> Markup:
+        cells = (html(cell, tag, *each) for each in zip(kinds, piece.cells, strict=False))
+        return html("<tr>{}</tr>", joined(cells))
+
+    table = html("<thead>{}</thead><tbody>{}</tbody>", row(header, "th"), joined(map(row, rows)))
+    return html('<div class="q-scroll"><table class="q-result">{}</table></div>', table)
 
 
 def _said(answer: Answer, at: int, text: str) -> Markup:

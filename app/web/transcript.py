@@ -7,7 +7,7 @@ from itertools import groupby
 import regex
 
 from answering.answer import DECLINED, Answer, Verdict
-from answering.layout import INLINE, Block, Piece, blocks_of
+from answering.layout import INLINE, Block, Piece, blocks_of, fenced
 from core.documents import Kind
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&$#|~!@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.MULTILINE)
@@ -18,9 +18,9 @@ def as_markdown(title: str, exchanges: Iterable[Answer]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def file_name(title: str) -> str:
+def file_name(title: str, ending: str = "md") -> str:
     words = "-".join(regex.findall(r"[\p{L}\p{M}\d]+", title))
-    return f"{words[:60].strip('-') or 'chat'}.md"
+    return f"{words[:60].strip('-') or 'chat'}.{ending}"
 
 
 def _paragraphs(answer: Answer) -> Iterator[str]:
@@ -34,17 +34,16 @@ def _paragraphs(answer: Answer) -> Iterator[str]:
     for is_list, run in groupby(blocks_of(answer), lambda block: block.kind is Kind.ITEM):
         yield ("\n" if is_list else "\n\n").join(_block(answer, block) for block in run)
     yield from (f"*{_line(note)}*" for note in (answer.byline, *answer.notices, answer.problem) if note)
-    yield from (f"*The query: {_line(each.query)}*" for each in answer.computations)
+    yield from (f"*The query:*\n\n{fenced(each.query, 'sql')}" for each in answer.computations)
     for citation in answer.cited or answer.closest:
         label = f"[{citation.n}]" if answer.cited else "The closest passage:"
-        yield f"> **{label} {_line(citation.describe())}**\n>\n> {_line(citation.text)}"
+        yield f"> **{label} {_line(citation.describe())}**\n>\n> {_line(citation.one_line)}"
 
 
 def _block(answer: Answer, block: Block) -> str:
     if block.kind is Kind.CODE:
         code = "\n".join(piece.text for piece in block.pieces)
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
-        return f"{fence}\n{code}\n{fence}\n{' '.join(_marks(answer, piece) for piece in block.pieces)}".rstrip()
+        return f"{fenced(code)}\n{' '.join(_marks(answer, piece) for piece in block.pieces)}".rstrip()
     if block.kind is Kind.ROW:
         width = max(len(piece.cells) for piece in block.pieces)
         header, *rows = (

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import threading
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 from markdown_it import MarkdownIt
@@ -16,6 +17,7 @@ from quoth.feedback import Feedback
 from quoth.originals import State, find_original
 from tests.support.files import PROJECT, write
 from tests.support.llm_server import Reply
+from tests.support.tables import ORDERS
 
 
 @pytest.fixture
@@ -96,6 +98,17 @@ def test_feedback_is_a_test_set_in_both_formats(pump, tmp_path):
         assert questions[0].labels == (Label("docs/a.txt", None, "The pump is blue."),)
         assert questions[0].files == ("docs/a.txt",)
     assert list(csv.reader(io.StringIO(feedback.as_csv())))[-1][:2] == ["'=1+1 pump", "'@SUM(A1)"]
+
+
+def test_an_export_has_the_computed_rows_as_a_table_and_the_query_as_code(llm, quoth, docs):
+    quoth.ingest(write(docs, {"orders.csv": ORDERS}))
+    llm.say(query := "SELECT region, COUNT(*) * 2 AS twice -- *\nFROM orders GROUP BY 1 ORDER BY 1")
+    chats, question = Conversations(quoth), "How many orders are there in each region, times two?"
+    list(chats.ask(chat := chats.begin(question), question))
+    tokens = MarkdownIt().enable("table").parse(as_markdown("Orders", chats.exchanges(chat).values()))
+    cells = [after.content for token, after in pairwise(tokens) if token.type in ("th_open", "td_open")]
+    assert list(filter(None, cells)) == ["region", "twice", "North", "6", "South", "6"]
+    assert [token.content for token in tokens if token.type == "fence"] == [f"{query}\n"]
 
 
 def test_an_export_shows_text_as_written():
