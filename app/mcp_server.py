@@ -1,9 +1,10 @@
 """Offers one collection to an MCP client. No tool changes anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import accumulate
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
@@ -74,18 +75,35 @@ def build(quoth: Quoth) -> MCPServer[None]:
         return {"source": document.source, "title": document.title, "stale": document.state == "stale"} | part
 
     @server.tool(annotations=_READS_ONLY)
-    def list_tables(sources: Sources = None) -> dict[str, Any]:
-        """List the tables of the user's documents, with their columns. Files with the same columns are also stacked."""
+    def list_tables(
+        sources: Sources = None,
+        offset: Annotated[int, Field(ge=0, description="The `next_offset` of the part before.")] = 0,
+    ) -> dict[str, Any]:
+        """List the tables of the user's documents, with their columns. Files with the same columns are also stacked.
+
+        A long list comes in parts, and `next_offset` is null after the last.
+        """
         with _told_to_the_client():
-            return {"tables": list(map(asdict, quoth.tables(Filters(sources or ()))))}
+            tables = list(map(asdict, quoth.tables(Filters(sources or ()))))
+        end = offset + _in_one_part(tables[offset:])
+        return {"tables": tables[offset:end], "next_offset": end if end < len(tables) else None}
 
     @server.tool(annotations=_READS_ONLY)
     def query_tables(sql: str, sources: Sources = None) -> dict[str, Any]:
-        """Run one read-only DuckDB query over any of those tables. Heed its `notices`."""
+        """Run one read-only SELECT, in DuckDB's SQL, over the tables that `list_tables` names.
+
+        Use it for totals, counts and rankings, since a search brings only some rows. Heed the result's `notices`.
+        """
         with _told_to_the_client():
-            return quoth.sql(sql, Filters(sources or ()), most_rows=_ROWS).to_json()
+            result = quoth.sql(sql, Filters(sources or ()), most_rows=_ROWS)
+        return result.first(_in_one_part(result.rows)).to_json()
 
     return server
+
+
+def _in_one_part(items: Sequence[object]) -> int:
+    """How many of the first items a client will take, and at least one."""
+    return max(sum(size <= _PART for size in accumulate(len(str(each)) for each in items)), 1)
 
 
 @contextmanager

@@ -49,7 +49,7 @@ def stopped_by(stop: threading.Event) -> Iterator[None]:
         _abandoned.reset(earlier)
 
 
-def until(stop: threading.Event, stream: Iterable[T]) -> Iterator[T]:
+def until(stop: threading.Event, stream: Iterable[T]) -> Generator[T, None, None]:
     """The stream is read in a thread, which also gives it up when the reader goes away.
 
     The latest item comes again after each second of silence, so that the reader has a chance to go away.

@@ -1,1 +1,1 @@
-"""Questions about whole tables: a model fills in a plan, code checks it, and SQLite runs it."""
+"""Questions about whole tables: a person or a model writes a query, DuckDB runs it, and a check reports on it."""

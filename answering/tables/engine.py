@@ -68,7 +68,7 @@ def _exchange(worker: subprocess.Popen[bytes], request: object, size: int) -> An
             replies.append(pickle.load(worker.stdout))
 
     talking, deadline = in_background(talk), time.monotonic() + SECONDS
-    while talking.join(_WATCH_SECONDS) or talking.is_alive():
+    while talking.is_alive():
         raise_if_stopped()
         if time.monotonic() > deadline:
             raise QueryError(f"The query was stopped after {SECONDS} seconds. Make it simpler, or narrow it.")
@@ -76,6 +76,7 @@ def _exchange(worker: subprocess.Popen[bytes], request: object, size: int) -> An
             family = [parent := psutil.Process(worker.pid), *parent.children()]  # Windows starts Python by a launcher
             if sum(each.memory_info().rss for each in family) > MEMORY + 4 * size:
                 raise QueryError(f"The query needs more than {MEMORY // 10**9} GB of memory. Narrow it.")
+        talking.join(_WATCH_SECONDS)
     if not replies:
         raise QueryError("DuckDB ended while it ran the query, perhaps for lack of memory. Make it simpler.")
     return replies[0]

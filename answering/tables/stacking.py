@@ -1,8 +1,8 @@
 """Which tables have the same columns, and which of those are only copies or versions of one another."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from answering.tables.table import Origin, Part, sql_name
@@ -23,8 +23,8 @@ def alike(origins: Iterable[Origin]) -> list[list[Origin]]:
 def stack_name(names: Sequence[str], origins: Sequence[Origin]) -> str:
     """What the tables' names begin or end with, or else their folder's name."""
     words = [name.split("_") for name in names]
-    opening, ending = os.path.commonprefix(words), os.path.commonprefix([each[::-1] for each in words])[::-1]
-    folder = os.path.commonprefix([PurePosixPath(each.document.source).parent.parts for each in origins])[-1:]
+    opening, ending = _shared_start(words), _shared_start(each[::-1] for each in words)[::-1]
+    folder = _shared_start(PurePosixPath(each.document.source).parent.parts for each in origins)[-1:]
     shared = "_".join(next((each for each in (opening, ending) if not "".join(each).isdigit() and each), ()))
     return shared or sql_name("".join(folder)) or "stacked"
 
@@ -52,6 +52,10 @@ def shared_rows(parts: Sequence[Part]) -> int:
     return sum(count > 1 for count in counts.values())
 
 
+def _shared_start(sequences: Iterable[Sequence[str]]) -> list[str]:
+    return [same[0] for same in takewhile(lambda words: len(set(words)) == 1, zip(*sequences, strict=False))]
+
+
 def _sorted_cells(part: Part) -> list[Sequence[object]]:
     return [each.values for each in sorted(part.columns, key=lambda column: sql_name(column.name))]
 
@@ -65,7 +69,7 @@ def _age(part: Part) -> tuple[Stamp, float]:
 
 
 def _are_versions(one: Part, other: Part, rows: dict[Part, Counter[tuple[object, ...]]]) -> bool:
-    """Most rows of the shorter are in both, or the files' names differ by a version or an addition, and the keys agree."""
+    """Most rows of the shorter are in both, or the names differ by a version, or by an addition with the same keys."""
     shorter = min(len(one.rows), len(other.rows))
     if 2 * (rows[one] & rows[other]).total() > shorter:
         return True

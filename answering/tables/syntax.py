@@ -101,7 +101,8 @@ def _parse(query: str) -> exp.Expr:
         statements = [each for each in sqlglot.parse(query, "duckdb") if each and not isinstance(each, exp.Semicolon)]
     except (SqlglotError, RecursionError) as error:
         near = next((f" near “{each['highlight']}”" for each in getattr(error, "errors", ())), "")
-        raise QueryError(f"The query is not valid SQL{near}. Put a name such as order in double quotes.") from error
+        advice = "A name needs double quotes if it starts with a digit or is a word of SQL, such as order."
+        raise QueryError(f"The query is not valid SQL{near}. {advice}") from error
     if len(statements) != 1 or not isinstance(
         statements[0], exp.Query | exp.Describe | exp.Summarize | exp.Pivot | exp.Values
     ):

@@ -10,6 +10,7 @@ from quoth import Filters, Turn
 from retrieval.search import LONGEST_QUESTION
 
 COLLECTION = "By default the server's own, or else the token's first."
+SOURCES = "Only sources that match one of these, such as `specs/*`."
 _MOST_ITEMS = 100
 
 Question = Annotated[str, Field(min_length=1, max_length=LONGEST_QUESTION)]
@@ -23,7 +24,7 @@ class Body(BaseModel):
 
 class Narrowed(Body):
     collection: str | None = Field(None, description=COLLECTION)
-    sources: Words = Field([], description="Only sources that match one of these, such as `specs/*`.")
+    sources: Words = Field([], description=SOURCES)
     types: Words = Field([], description="Only files of these types, such as `pdf`.")
     since: date | None = Field(None, description="Only files changed on or after this day.")
     until: date | None = Field(None, description="Only files changed on or before this day.")

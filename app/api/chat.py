@@ -78,8 +78,10 @@ def _chunks(head: dict[str, Any], pieces: Pieces) -> streams.Events:
 
 
 def _last_event(head: dict[str, Any], answer: Answer) -> bytes:
-    """Without the passages, or the whole `quoth` field, if clients would refuse so long a line."""
-    endings = [_ending(each, delta={}) for each in (answer, answer.but(hits=[]))]
+    """Without the passages, the computed rows or the whole `quoth` field, if clients would refuse so long a line."""
+    emptied = [each.model_copy(update={"rows": [], "is_cut": True}) for each in answer.computations]
+    shorter = (answer, answer.but(hits=[]), answer.but(hits=[], computations=emptied))
+    endings = [_ending(each, delta={}) for each in shorter]
     events = (streams.event(head | ending) for ending in (*endings, {"choices": endings[0]["choices"]}))
     return next(event for event in events if len(event) <= _LONGEST_LINE)
 

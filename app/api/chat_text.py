@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from answering.answer import DECLINED, Answer, Sentence, Verdict
+from answering.layout import fenced
 from app.api.bodies import Message
 from quoth import Turn, UsageError
 from retrieval.search import LONGEST_QUESTION
@@ -26,15 +27,15 @@ def sentence_text(answer: Answer, at: int) -> str:
 def closing_text(answer: Answer, question: str) -> str:
     """What follows the last sentence."""
     notes = [
-        f"[{number}] {quote.describe()}: “{quote.text[:_QUOTED]}{'…' * (len(quote.text) > _QUOTED)}”"
+        f"[{number}] {quote.describe()}: “{quote.one_line[:_QUOTED]}{'…' * (len(quote.one_line) > _QUOTED)}”"
         for quote, number in answer.citations.items()
     ]
     if answer.queries and answer.queries[0] != question.strip():
         notes.append(f"Searched for: {answer.queries[0]}")
-    notes += [f"The query: {each.query}" for each in answer.computations]
     notes += [f"The closest passage: {each.describe()}: “{each.text}”" for each in answer.closest]
     notes += filter(None, (answer.byline, *answer.notices, answer.problem))
-    closing = "\n\n".join(" ".join(note.split()) for note in notes)
+    queries = [f"The query:\n\n{fenced(each.query, 'sql')}" for each in answer.computations]
+    closing = "\n\n".join([*(" ".join(note.split()) for note in notes), *queries])
     return _inert((DECLINED if answer.declined else "") + (_RULE + closing if closing else ""))
 
 

@@ -34,7 +34,7 @@ def show_stream(answers: Iterator[Answer]) -> Answer:
     shown = " ".join(answer.text.split())
     for citation in answer.cited:
         say(f"\n[{citation.n}] {citation.describe()}", "cyan")
-        if (words := " ".join(citation.text.split())) not in shown:
+        if (words := citation.one_line) not in shown:
             say(f"    “{words}”", "dim")
     for computation in answer.computations:
         say(f"\nThe query: {computation.query}", "dim")

@@ -8,6 +8,11 @@ from typer import Argument, Option
 
 from app.cli import terminal
 from app.cli.options import Collection, Config, Json, Since, Sources, Types, Until, Where, make_filters, open_quoth
+from core.errors import UsageError
+from core.text.spreadsheets import as_csv_text, cell_text
+from core.text.words import counted, listed
+
+_MOST_SOURCES = 3  # that a line names
 
 
 def tables(
@@ -27,10 +32,11 @@ def tables(
         terminal.print_json({"tables": list(map(asdict, found))})
         return
     for table in found:
-        terminal.say(f"{table.name} ({table.rows:,} rows from {', '.join(table.sources)})", "bold")
+        files = listed(table.sources, most=_MOST_SOURCES)
+        terminal.say(f"{table.name}: {counted(table.rows, 'row')} from {files}", "bold")
         terminal.say(f"  {', '.join(f'{column.name} {column.type}' for column in table.columns)}")
     if not found:
-        terminal.say("No document has a table.")
+        terminal.say("These documents have no tables.")
 
 
 def sql(
@@ -48,17 +54,17 @@ def sql(
     """Run a read-only query, in DuckDB's SQL, over the tables of a collection."""
     from answering.tables.engine import warm_up
 
+    if as_csv and as_json:
+        raise UsageError("Choose one of --csv and --json.")
     warm_up()
     with open_quoth(collection, config) as quoth:
         result = quoth.sql(query, make_filters(sources, types, since, until, where))
     if as_json:
         terminal.print_json(result.to_json())
     elif as_csv:
-        from core.text.spreadsheets import as_csv_text
-
         text = as_csv_text([result.columns, *result.rows]).replace("\r\n", "\n")
         sys.stdout.write(terminal.plain(text).plain if sys.stdout.isatty() else text)
     else:
-        terminal.print_table(result.columns, [["" if cell is None else cell for cell in row] for row in result.rows])
+        terminal.print_table(result.columns, [list(map(cell_text, row)) for row in result.rows])
     for notice in result.notices:
         terminal.note(notice, "yellow")

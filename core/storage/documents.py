@@ -45,6 +45,11 @@ class Document:
         return self.digest.rpartition(":")[2]
 
     @property
+    def has_stored_values(self) -> bool:
+        """Readers before version 3 kept a workbook's cells only as it shows them."""
+        return not self.digest.startswith(("1:", "2:"))
+
+    @property
     def state(self) -> str:
         return "indexed" if not self.error else "stale" if self.characters else "failed"
 

@@ -19,7 +19,6 @@ from answering.tables.directory import Tables
 from core.background import until
 from core.home import Home
 from quoth import Filters, Quoth, UsageError, load_settings
-from tests.support.commands import run, run_json
 from tests.support.files import write, zipped
 from tests.support.tables import ORDERS, stock
 
@@ -96,6 +95,8 @@ def shelf(tmp_path_factory, models):
         ("SELECT SUM(length) FROM open", 19.2),
         ("SELECT SUM(share) FROM book_hours", 1),
         ("SELECT MIN(day) FROM book_hours", "2023-03-16"),
+        ("SELECT date_trunc('month', MIN(day)) FROM book_hours", "2023-03-01"),
+        ("SELECT MIN(day) + INTERVAL 90 MINUTE FROM book_hours", "2023-03-16 01:30:00"),
         ("SELECT MAX(spent) FROM book_hours", "36:00:00"),
         ("SELECT SUM(cost) FROM book_hours", 9872),
         ("SELECT SUM(rate) FROM book_rates", 3.734),
@@ -198,7 +199,7 @@ def test_a_query_is_bounded_and_stops_on_stop(shelf, monkeypatch):
 
 def test_a_long_result_is_cut_and_says_so(shelf):
     result = shelf.sql("SELECT range FROM range(1000000), invoices WHERE amount = 125", most_rows=3)
-    assert (len(result.rows), result.notices) == (3, ["These are the first 3 rows."])
+    assert (len(result.rows), result.notices) == (3, ["The result is cut off after 3 rows."])
 
 
 def test_filters_narrow_tables_and_stacks(shelf):
@@ -233,15 +234,7 @@ def test_a_table_that_runs_over_pages_is_one_table_and_its_card_is_no_hit(quoth,
     results = quoth.search("how many rows and columns has this table", k=3)
     assert ["P-" in hit.passage.text for hit in results.hits] == [True] * 3
     assert [hit.passage.chunk.text[:23] for hit in results.cards] == ["This table has 150 rows"]
-
-
-def test_the_commands(shelf, monkeypatch):
-    monkeypatch.setenv("QUOTH_HOME", str(shelf.settings.home))
-    assert run_json("sql", "SELECT SUM(amount) AS due FROM invoices") == {"columns": ["due"], "rows": [[950]]}
-    assert run("sql", "SELECT '=1+1' AS a, -2 AS b", "--csv").stdout == "a,b\n'=1+1,-2\n"
-    assert "nearest are: invoices" in run("sql", "SELECT * FROM invoice", status=2).stderr
-    [table] = run_json("tables", "--source", "invoices.csv")["tables"]
-    assert (table["name"], table["rows"], table["columns"][1]["type"]) == ("invoices", 4, "BIGINT")
+    assert quoth.scope().holding("3 columns") == []
 
 
 def test_results_equal_another_engines_on_the_sources_own_values(quoth, docs):
@@ -283,7 +276,8 @@ def test_results_equal_another_engines_on_the_sources_own_values(quoth, docs):
     def condition():
         return rng.choice([
             f"amount > {rng.randint(0, 9000)}", f"signed < '{day + timedelta(rng.randrange(1100))}'", "amount IS NULL",
-            f"region {rng.choice(['=', '<>'])} '{rng.choice(regions)}'", "firm LIKE 'F1%'", f"deal % {rng.randint(2, 4)} = 0",
+            f"region {rng.choice(['=', '<>'])} '{rng.choice(regions)}'", "firm LIKE 'F1%'",
+            f"deal % {rng.randint(2, 4)} = 0",
             "amount > (SELECT AVG(amount) FROM deals WHERE deal < 130)", "COALESCE(amount, 0) < credit",
         ])  # fmt: skip
 

@@ -16,6 +16,7 @@ STREAMLIT = ["_stcore/health", "_stcore/metrics", "_stcore/host-config", "downlo
 BODIES = {
     "search": {"json": {"query": "bonus", "collection": "payroll"}},
     "ask": {"json": {"question": "What is the bonus?", "collection": "payroll"}},
+    "sql": {"json": {"query": "SELECT 1", "collection": "payroll"}},
     "complete_chat": {"json": {"model": "payroll", "messages": [{"role": "user", "content": "What is the bonus?"}]}},
     "upload": {"files": {"file": ("pay.txt", b"No bonus.")}},
 }

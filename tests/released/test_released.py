@@ -1,4 +1,4 @@
-"""What the first release stored and documented. It wrote the two archives itself, and `python.md` is its page."""
+"""What the first release stored and documented. It wrote the archives itself, and `python.md` is its page."""
 
 import re
 import shutil
@@ -46,6 +46,20 @@ def test_what_the_release_stored_opens_whole(open_quoth, home, kind):
     assert ratings == [(True, ["The valve is red."]), (False, ["Twelve kilograms."])]
     [run] = list_runs(home)
     assert summarise(run).estimates["default"]["ndcg@10"].mean == 1
+
+
+def test_the_tables_that_the_release_stored_are_queried_without_a_new_ingest(open_quoth, home):
+    """Its workbook holds 2.4, 4.4 and 3.4 hours, and shows them as whole numbers."""
+    with tarfile.open(HERE / "tables.tar.xz") as archive:
+        archive.extractall(home, filter="data")
+    quoth = open_quoth()
+    assert [(each.name, each.rows) for each in quoth.tables()] == [("hours", 3), ("invoices", 3), ("rooms", 2)]
+    invoices = quoth.sql("SELECT SUM(amount), MAX(issued), (SELECT SUM(seats) FROM rooms) FROM invoices")
+    assert (invoices.rows, invoices.notices) == ([[1475.5, "2024-03-09", 155]], [])
+    [notice] = quoth.sql("SELECT SUM(hours) FROM hours").notices
+    assert re.search(r"tables/hours\.xlsx.* perhaps rounded.* run `quoth ingest` again", notice)
+    results = quoth.search("how many rows and columns has this table", k=6)
+    assert (len(results.cards), [hit.passage.chunk.is_card for hit in results.hits]) == (3, [False] * 3)
 
 
 def test_the_documented_examples_run_unchanged(examples_home, home, monkeypatch, capsys):

@@ -27,9 +27,8 @@ class Catalog:
     def __init__(self, home: Path, url: SecretStr | None = None) -> None:
         self.backend: Backend = Postgres(url.get_secret_value()) if url else SQLite(home)
         self._open = threading.local()
-        self.memos: dict[
-            int, tuple[object, dict[str, Any]]
-        ] = {}  # by collection: its revision, and what was read at it
+        # By collection: its revision, and what was read at it.
+        self.memos: dict[int, tuple[object, dict[str, Any]]] = {}
         try:
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             opening = FileLock(home / "catalog.lock")
