@@ -52,7 +52,7 @@ def serve(
 
 
 def mcp(collection: Collection = None, config: Config = None) -> None:
-    """Offer a collection's search, answers and text to an MCP client, on standard input and output."""
+    """Offer a collection's search, answers, text and tables to an MCP client, on standard input and output."""
     from app import mcp_server
 
     with open_quoth(collection, config) as quoth:

@@ -41,7 +41,7 @@ def tables(
 
 def sql(
     query: Annotated[str, Argument(metavar="QUERY")],
-    as_csv: Annotated[bool, Option("--csv", help="Print the rows as CSV.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV, with ' before a text that is like a formula.")] = False,
     sources: Sources = None,
     types: Types = None,
     since: Since = None,
@@ -51,7 +51,10 @@ def sql(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Run a read-only query, in DuckDB's SQL, over the tables of a collection."""
+    """Run a read-only query, in DuckDB's SQL, over the tables that `quoth tables` lists.
+
+    Notices go to standard error. With no table, it is a calculator.
+    """
     from answering.tables.engine import warm_up
 
     if as_csv and as_json:
