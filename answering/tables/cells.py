@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 
 from core.documents import Stored
 from core.text.analyzer import plain_latin
-from core.text.numbers import Number, parse_number
+from core.text.numbers import Number, narrowed, parse_number
 
 YEARS = range(1800, 2200)
 _TYPED_SHARE = 0.6  # of the cells that hold anything
@@ -168,7 +168,9 @@ def _times(count: Counter[str]) -> dict[bool | None, dict[str, datetime | timede
     """The best readings, by whether the day comes first. None stands for cells whose order is in no question."""
     if not any(_time(cell, order) for cell, _ in count.most_common(_SAMPLE) for order in (True, False)):
         return {}
-    has_order = any(found[2] != "." for found in map(_YEAR_LAST.fullmatch, count) if found)  # dots: day first
+    has_order = any(
+        found[2] != "." for found in map(_YEAR_LAST.fullmatch, map(narrowed, count)) if found
+    )  # dots: day first
     readings: dict[bool | None, dict[str, datetime | timedelta]] = {
         order: {cell: read for cell in count if (read := _time(cell, order is not False)) is not None}
         for order in ((False, True) if has_order else (None,))
@@ -212,6 +214,7 @@ class _Months(parser.parserinfo):
 
 
 def _time(cell: str, day_first: bool) -> datetime | timedelta | None:
+    cell = narrowed(cell)
     with suppress(ValueError, OverflowError):
         if found := _LENGTH.fullmatch(cell):
             # Two parts are hours and minutes, unless a fraction shows that the last is seconds.

@@ -125,7 +125,9 @@ def _filled_rows(columns: Sequence[Column]) -> list[int]:
 
 
 def _is_unlike(cell: str, others: Sequence[str]) -> bool:
-    """A heading ends in a colon or is alone in capitals, and a note is far longer than the names above it."""
+    """A heading ends in a colon or is alone in capitals, a note is far longer than the names, and a rule is signs."""
+    if not any(map(str.isalnum, cell)):
+        return True
     usual = sorted(others, key=len)[len(others) * 3 // 4 - 1]
     return cell.endswith(":") or (cell.isupper() and not usual.isupper()) or len(cell) > 2 * len(usual) + 5
 

@@ -8,6 +8,7 @@ MAGNITUDES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10**9
 SHORT_MAGNITUDES = {"k": 10**3, "m": 10**6, "b": 10**9}  # in lower case, m and b need a currency's sign before them
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN)"
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xFFE1: ord("£"), 0xFFE5: ord("¥")}
 _BLANKS = " '’"
 _WITH_POINT = rf"(?:[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+|(?:[{_BLANKS}]\d{{3}})+)(?!\d|,\d)|\d+)(?:\.\d+)?"
 _WITH_COMMA = rf"(?:[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:[{_BLANKS}]\d{{3}})+)(?!\d)|\d+)(?:,\d+)?"
@@ -27,6 +28,11 @@ _CELL = re.compile(
 class Number(NamedTuple):
     readings: dict[str, Decimal]  # by decimal mark; "1.234" has two that differ
     unit: str = ""
+
+
+def narrowed(text: str) -> str:
+    """Without the wide forms that East Asian keyboards type. NFKC would also make 5² into 52."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def readings(digits: str) -> dict[str, Decimal]:
@@ -49,7 +55,7 @@ def parse_number(cell: str) -> Number | None:
     """A cell that is one number, with its sign, magnitude and unit."""
     if cell.isdecimal():
         return Number(readings(cell))
-    if not (found := _CELL.fullmatch(cell)) or not (values := readings(found["digits"])):
+    if not (found := _CELL.fullmatch(narrowed(cell))) or not (values := readings(found["digits"])):
         return None
     magnitude = (found["magnitude"] or "").lower()
     scale = Decimal(f"1{found['exponent'] or ''}") * MAGNITUDES.get(magnitude, SHORT_MAGNITUDES.get(magnitude, 1))

@@ -26,6 +26,8 @@ def values(*cells, **options):
         (["12%", "+13%", "-0.5%"], [12, 13, -0.5]),
         (["1.234,50 €", "7,5 €", "1.000 €"], [1234.5, 7.5, 1000]),
         (["1 234", "1'000", "3", "n/a"], [1234, 1000, 3, None]),
+        (["１００．５", "￥１，２００", "－３", "4"], [100.5, 1200, -3, 4]),
+        (["２０２３／０１／１５", "2023/03/02"], ["2023-01-15", "2023-03-02"]),
         (["5 m", "12 m"], [5, 12]),
         (["1/21/77", "3/4/05", "Still in office"], ["1977-01-21", "2005-03-04", None]),
         (["21/1/2020", "3/4/2020"], ["2020-01-21", "2020-04-03"]),
@@ -102,3 +104,8 @@ def test_cells_and_the_checker_read_a_number_alike(written):
     sentence = f"It costs {written} in all."
     assert values(written) == [each.value for each in figures_in(sentence)] == [1234.5]
     assert [each.key for each in facts_in(sentence, names=False)] == ["1234.5"]
+
+
+def test_a_rule_or_a_fence_under_a_table_is_no_row():
+    table = table_of("order | customer | amount", "A1 | Acme | 5", "A2 | Birch | 7", "``` |  | ")
+    assert table.columns[0].cells == ["A1", "A2"]
