@@ -7,6 +7,8 @@ import weakref
 
 import psutil
 import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import LongTable, PageBreak, Paragraph, SimpleDocTemplate
 
@@ -160,6 +162,29 @@ def test_several_rows_are_a_table(built_in, question, query, expected):
     assert sorted(rows(answer)) == expected
     for name, figure in expected:
         assert re.search(rf"^\| {name} +\| {figure} +\|$", answer.text, re.MULTILINE)
+
+
+def test_whatever_the_built_in_model_can_write_gives_an_answer_or_a_decline(built_in, scripted):
+    question = "Which of Acme and Birch had the most orders of more than 2 in March 2023, or since Monday?"
+    built_in(question, "NONE", "orders.csv")
+    never = r"[^\s\S]"  # Hypothesis cannot draw from a branch that matches nothing
+    computed = []
+
+    @settings(
+        derandomize=True,
+        max_examples=25,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.from_regex(scripted.form.replace(never, "1"), fullmatch=True))
+    def holds(query):
+        if not (answer := built_in(question, query, "orders.csv")).declined:
+            computed.append(rows(answer))
+
+    holds()
+    assert computed
 
 
 def test_yearly_files_are_stacked_and_named(built_in):

@@ -11,6 +11,7 @@ class ScriptedModel:
     def __init__(self):
         self.reply = ""
         self.query = "NONE"
+        self.form = ""  # the last that a query was held to
         self.json = lambda messages, schema: ""
         self.logit = lambda prompt: 8.0
         self.prompts = []
@@ -33,6 +34,7 @@ class ScriptedModel:
     def fill_in(self, messages, form, max_tokens, lane=None):
         """The real one can write nothing that the form forbids."""
         self.prompts.append(messages[-1]["content"])
+        self.form = form
         return Guided(self.query if re.fullmatch(form, self.query) else "")
 
     def write_json(self, messages, schema, max_tokens):
