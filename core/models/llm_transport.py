@@ -9,6 +9,7 @@ import anyio
 from anyio.from_thread import start_blocking_portal
 
 from core.background import raise_if_stopped
+from core.proxies import direct_mounts
 
 _RETRIES = 2  # the client's own, with back-off, for a 429, a 5xx or a time-out before the reply begins
 _BETWEEN_BATCHES = 0.05  # seconds; the caller reads the whole reply anew after each
@@ -36,7 +37,8 @@ async def _request(
     """The client's own time-out starts again with each byte, and some servers send comments for ever."""
     import openai
 
-    async with openai.AsyncOpenAI(**options, timeout=timeout, max_retries=_RETRIES) as client:
+    http = openai.DefaultAsyncHttpxClient(mounts=direct_mounts(options["base_url"]))
+    async with openai.AsyncOpenAI(**options, timeout=timeout, max_retries=_RETRIES, http_client=http) as client:
         if not body.get("stream"):
             with anyio.fail_after((_RETRIES + 1) * timeout):
                 arrived.put(await client.post("/chat/completions", cast_to=object, body=body))

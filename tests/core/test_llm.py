@@ -1,12 +1,12 @@
 """The client, against the replies that real servers send."""
 
-import socket
+import socketserver
 import threading
 
 import pytest
 
 from app.wording import describe_writer
-from core.background import until
+from core.background import in_background, until
 from core.errors import LLMError
 from core.models.llm import LLM
 from core.settings import LLMSettings
@@ -111,11 +111,19 @@ def test_stop_hangs_up_on_a_silent_server(llm):
     assert llm.hung_up.wait(60)
 
 
-def test_a_socks_proxy_is_tried(llm, ask, monkeypatch):
+def test_a_socks_proxy_is_tried_for_another_host(ask, monkeypatch):
+    greetings = []
+
+    class Proxy(socketserver.BaseRequestHandler):
+        def handle(self):
+            greetings.append(self.request.recv(16))
+
     for name in ("NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{closed.getsockname()[1]}")
+    with socketserver.TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        monkeypatch.setattr("core.models.llm_transport._RETRIES", 0)
+        in_background(proxy.handle_request)
         with pytest.raises(LLMError, match="Cannot reach"):
-            ask()
+            ask(base_url="http://llm.invalid/v1")
+    assert greetings[0][0] == 5

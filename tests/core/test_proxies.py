@@ -2,6 +2,9 @@
 
 import pytest
 
+from app.web.llm_choice import try_out
+from core.models.llm import LLM
+from core.settings import LLMSettings
 from tests.support.files import found, write
 from tests.support.llm_server import ScriptedServer
 from tests.support.qdrant_server import QdrantStandIn
@@ -24,6 +27,13 @@ def test_a_served_encoder_is_reached_directly(open_quoth, docs, proxy, host):
         quoth = open_quoth(embeddings={"model": "lengths", "base_url": server.url.replace("127.0.0.1", host)})
         quoth.ingest(write(docs, {"a.txt": "Alpha."}))
         assert found(quoth, "alpha", mode="dense") == ["docs/a.txt"]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_an_llm_and_a_judge_are_reached_directly(llm, proxy, host):
+    llm.say("Ready.")
+    settings = LLMSettings(model="m", base_url=llm.url.replace("127.0.0.1", host))
+    assert try_out(settings) == LLM(settings, "judge").complete([{"role": "user", "content": "Hello"}]) == "Ready."
 
 
 def test_qdrant_and_a_site_are_reached_directly(open_quoth, proxy):
