@@ -1,18 +1,21 @@
 """Offers one collection to an MCP client. No tool changes anything."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import wraps
 from importlib.metadata import version
 from itertools import accumulate
 from typing import Annotated, Any
 
+from anyio import to_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from core.background import in_background
+from core.background import in_background, stopped_by
 from quoth import Filters, Quoth, QuothError, listing
 
 _PART = 20_000  # characters that one call reads; clients cut off longer results
@@ -32,6 +35,9 @@ def build(quoth: Quoth) -> MCPServer[None]:
         log_level="WARNING",
     )
 
+    def tool(work: Callable[..., dict[str, Any]]) -> None:
+        server.add_tool(_cancellable(work), annotations=_READS_ONLY)
+
     def prepare() -> None:
         with suppress(QuothError):  # the call that needs what is lacking will tell
             quoth.prepare()
@@ -43,7 +49,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
         if preparing.is_alive():
             raise ToolError("Quoth is fetching its models, which happens once. Try again in a minute.")
 
-    @server.tool(annotations=_READS_ONLY)
+    @tool
     def search(
         query: str, k: Annotated[int, Field(ge=1, le=50, description="Hits to return.")] = 5, sources: Sources = None
     ) -> dict[str, Any]:
@@ -52,7 +58,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
         with _told_to_the_client():
             return quoth.search(query, Filters(sources or ()), k=k).to_json()
 
-    @server.tool(annotations=_READS_ONLY)
+    @tool
     def ask(question: str, sources: Sources = None) -> dict[str, Any]:
         """Answer a question that stands alone from the user's documents, with quotes and a verdict on each sentence."""
         require_models()
@@ -60,7 +66,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
             quoth.prepare_writer(wait=False)  # a client would not wait for a download, and many only search
             return quoth.ask(question, Filters(sources or ())).to_json()
 
-    @server.tool(annotations=_READS_ONLY)
+    @tool
     def read_document(
         source: Annotated[str, Field(description="The whole `source` of a hit or a citation.")],
         page: Annotated[int | None, Field(ge=1, description="Only this PDF page or slide.")] = None,
@@ -74,7 +80,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
         part = {"text": text[offset:end], "characters": len(text), "next_offset": end if end < len(text) else None}
         return {"source": document.source, "title": document.title, "stale": document.state == "stale"} | part
 
-    @server.tool(annotations=_READS_ONLY)
+    @tool
     def list_tables(
         sources: Sources = None,
         offset: Annotated[int, Field(ge=0, description="The `next_offset` of the part before.")] = 0,
@@ -88,7 +94,7 @@ def build(quoth: Quoth) -> MCPServer[None]:
         end = offset + _in_one_part(tables[offset:])
         return {"tables": tables[offset:end], "next_offset": end if end < len(tables) else None}
 
-    @server.tool(annotations=_READS_ONLY)
+    @tool
     def query_tables(sql: str, sources: Sources = None) -> dict[str, Any]:
         """Run one read-only SELECT, in DuckDB's SQL, over the tables that `list_tables` names.
 
@@ -104,6 +110,25 @@ def build(quoth: Quoth) -> MCPServer[None]:
 def _in_one_part(items: Sequence[object]) -> int:
     """How many of the first items a client will take, and at least one."""
     return max(sum(size <= _PART for size in accumulate(len(str(each)) for each in items)), 1)
+
+
+def _cancellable(work: Callable[..., dict[str, Any]]) -> Callable[..., Awaitable[dict[str, Any]]]:
+    """The SDK would let a plain function run on after a cancellation, and keep the model from the next question."""
+
+    @wraps(work)
+    async def call(**arguments: Any) -> dict[str, Any]:
+        stop = threading.Event()
+
+        def run() -> dict[str, Any]:
+            with stopped_by(stop):
+                return work(**arguments)
+
+        try:
+            return await to_thread.run_sync(run, abandon_on_cancel=True)
+        finally:
+            stop.set()
+
+    return call
 
 
 @contextmanager
