@@ -14,7 +14,7 @@ from answering.reply import Statement, read_reply, read_so_far, without_reasonin
 from answering.write import Attempt, QuoteWriter, finish, with_caveat
 from core.errors import LLMError
 from core.models.guided import Guided
-from core.models.llm import LLM, Messages
+from core.models.llm import LLM, CrowdedOutError, Messages
 from core.models.roles import Models
 from core.settings import Settings
 from retrieval.results import Hit
@@ -34,7 +34,7 @@ class LLMWriter:
 
     def rewrite(self, messages: Messages) -> str:
         try:
-            return without_reasoning("".join(self.llm.stream(messages)))
+            return without_reasoning(self.llm.text(messages))
         except LLMError:  # the call that writes will name the cause, if it lasts
             return ""
 
@@ -47,7 +47,7 @@ class LLMWriter:
             return ""
 
     def fill_in(self, messages: Messages, form: str = "") -> Guided:
-        return Guided(without_reasoning("".join(self.llm.stream(messages))))
+        return Guided(without_reasoning(self.llm.text(messages)))
 
     def agreement(self, messages: Messages) -> float:
         words = re.findall(r"\w+", self.fill_in(messages).text.lower())
@@ -86,19 +86,26 @@ class LLMWriter:
         reply = problem = ""
         parts: list[Backed] = []
         checked = Answer()
+        final: list[Statement] = []  # a stream may have passed these on, so they outlast a new beginning
+        kept: list[Statement] = []
         try:
-            for piece in self.llm.stream(messages):
+            for piece in self._pieces(messages):
+                if piece is None:
+                    reply, kept = "", final
+                    continue
                 reply += piece
                 if ">" in piece and _NEXT_PASSAGE in without_reasoning(reply):
                     reply = reply.rpartition(_NEXT_PASSAGE)[0]
                     break
                 whole, draft, settled = read_so_far(reply)
+                whole, settled = _after(kept, whole), settled or bool(kept)
                 before, parts, settled = parts, list(map(checker.check, whole)), settled and not _declines(whole)
+                final = whole if settled else []
                 checked = checked if parts == before else compose(parts)
                 yield checked.but(hits=hits, draft=draft, settled=settled, doing="Writing"), parts
         except LLMError as error:
             problem = str(error)
-        statements = read_reply(reply)
+        statements = _after(kept, read_reply(reply))
         if not statements:
             yield Answer(hits=hits, problem=problem or "The LLM gave an empty answer. Try again, or another model."), []
         elif _declines(statements):
@@ -106,6 +113,21 @@ class LLMWriter:
         else:
             parts = list(map(checker.check, statements))
             yield compose(parts).but(hits=hits, problem=problem, notices=checker.notices), parts
+
+    def _pieces(self, messages: Messages) -> Iterator[str | None]:
+        """None where the reply begins anew."""
+        try:
+            yield from self.llm.stream(messages)
+        except CrowdedOutError:
+            yield None
+            yield from self.llm.stream(messages)
+
+
+def _after(kept: list[Statement], statements: list[Statement]) -> list[Statement]:
+    if not kept:
+        return statements
+    said = {each.text for each in kept}
+    return [*kept, *(replace(each, gap=each.gap or " ") for each in statements if each.text not in said)]
 
 
 def _with_a_source(answer: Answer) -> list[str]:

@@ -52,7 +52,7 @@ def try_out(settings: LLMSettings) -> str:
     if not settings.model:
         raise UsageError("No model is named. Type the name that the server knows it by.")
     llm = LLM(override(settings, {"timeout": min(settings.timeout, _TRIAL_SECONDS)}))
-    reply = without_reasoning("".join(llm.stream([{"role": "user", "content": "Reply with one word: ready"}])))
+    reply = without_reasoning(llm.text([{"role": "user", "content": "Reply with one word: ready"}]))
     if not reply:
         raise QuothError("The server answered, but the model said nothing. Check llm.model, or try another.")
     return reply

@@ -25,6 +25,7 @@ class _Choice(BaseModel):
 
 class _Usage(BaseModel):
     prompt_tokens: float | None = None
+    total_tokens: float | None = None
 
 
 class Completion(BaseModel):
@@ -42,3 +43,8 @@ class Completion(BaseModel):
     @property
     def prompt_tokens(self) -> int:
         return int(self.usage.prompt_tokens or 0) if self.usage else 0
+
+    @property
+    def spent_tokens(self) -> int:
+        """On the reply and on reasoning, which Gemini leaves out of `completion_tokens`. 0 if it is not told."""
+        return max(int(self.usage.total_tokens or 0) - self.prompt_tokens, 0) if self.usage else 0

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,9 +17,15 @@ from core.settings import LLMSettings
 
 _SMALLEST_WINDOW = 512
 _ROOM_TO_REASON = 16_384  # tokens
+_SMALLEST_LIMIT = 64  # tokens, down to which a limit that is too large is halved
 _LEAST_TRUE_SHARE = 0.7  # of `estimate_tokens`
+_NEARLY_ALL = 0.9  # of a limit
+_LIMITS = ("max_tokens", "max_completion_tokens")
+_CUT_ENDS = ("length", "max_tokens")
 _NORMAL_ENDS = {"stop", "complete", "end_turn", "eos", "eos_token", "stop_sequence"}
-_STILL_REASONING = re.compile(r"\s*(?:<(think|thinking|thought|reasoning)>(?!.*</\1>).*)?", re.DOTALL | re.IGNORECASE)
+_REASONING = re.compile(r"<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_NO_SUCH_PARAMETER = re.compile(r"unsupported|unknown|unrecogni[sz]ed|not (?:support|permitted)", re.IGNORECASE)
+_COUNT_OF_TOKENS = re.compile(r"(?<![\w-])\d{4,}(?![\w-])")
 
 Messages = list[dict[str, str]]
 
@@ -30,6 +36,10 @@ class LLMDownError(LLMError):
 
 class CutOffError(LLMError):
     """The prompt or the reply did not fit."""
+
+
+class CrowdedOutError(CutOffError):
+    """Reasoning left too little room for a reply that had begun. The next call has more."""
 
 
 @dataclass
@@ -45,6 +55,21 @@ class _Ending:
     text: str = ""
     finish_reason: str = ""
     prompt_tokens: int = 0
+    spent_tokens: int = 0
+    wanted: int = 0  # as the limit
+    limit: int = 0  # that the server took
+
+    @property
+    def answer(self) -> str:
+        return _REASONING.sub("", self.text).strip()
+
+    @property
+    def was_crowded_out(self) -> bool:
+        """Whether the limit was spent on more than the answer. A full window ends a reply too, but sooner."""
+        if self.finish_reason.lower() not in _CUT_ENDS:
+            return False
+        shown, written = (estimate_tokens([{"content": text}]) for text in (self.answer, self.text))
+        return not self.answer or shown < _NEARLY_ALL * self.limit <= (self.spent_tokens or written)
 
 
 _habits: dict[tuple[str, str | None], _Habits] = defaultdict(_Habits)
@@ -63,9 +88,17 @@ class LLM:
         ending = _Ending()
         yield from self._reply(messages, {"stream_options": {"include_usage": True}, "stream": True}, ending)
         if self._needs_more_room(ending):
+            if ending.answer:  # the caller has it, and another try may say something else
+                raise CrowdedOutError(f"The {self.who} spent its length limit on reasoning. Ask again.")
             yield from self.stream(messages)
         else:
             self._require_whole(ending, messages)
+
+    def text(self, messages: Messages) -> str:
+        """The whole reply. It is streamed, so the time-out is for a silence."""
+        with suppress(CrowdedOutError):
+            return "".join(self.stream(messages))
+        return "".join(self.stream(messages))
 
     def complete(self, messages: Messages, **options: Any) -> str:
         window, tokens = self.settings.context_tokens, _LEAST_TRUE_SHARE * estimate_tokens(messages)
@@ -83,27 +116,34 @@ class LLM:
     def _reply(self, messages: Messages, options: dict[str, Any], ending: _Ending) -> Iterator[str]:
         held = ""  # the first half of a surrogate pair
         with self._explained():
-            for is_streamed, batch in self._send(messages, options):
+            for is_streamed, batch in self._send(messages, options, ending):
                 chunks = [Completion.model_validate(each) for each in batch if each is not None]
                 if not is_streamed and not any(chunk.choices for chunk in chunks):
                     raise LLMError(self._no_completion)
                 for chunk in chunks:
                     ending.finish_reason = chunk.finish_reason or ending.finish_reason or "stop" * (not is_streamed)
                     ending.prompt_tokens = chunk.prompt_tokens or ending.prompt_tokens
+                    ending.spent_tokens = chunk.spent_tokens or ending.spent_tokens
                 piece = held + "".join(chunk.text for chunk in chunks)
                 piece, held = (piece[:-1], piece[-1]) if "\ud800" <= piece[-1:] <= "\udbff" else (piece, "")
                 if piece := piece.encode("utf-16", "surrogatepass").decode("utf-16", "replace"):
                     ending.text += piece
                     yield piece
 
-    def _send(self, messages: Messages, options: dict[str, Any]) -> Iterator[tuple[bool, list[Any]]]:
-        """A parameter that the server refuses is left out from then on."""
+    def _send(self, messages: Messages, options: dict[str, Any], ending: _Ending) -> Iterator[tuple[bool, list[Any]]]:
+        """A parameter that the server refuses is left out from then on.
+
+        A limit that is too large is halved, and only for this call, since the prompt's length may be the cause.
+        """
         import openai
 
         if missing := lack(self.settings, self._section):
             raise LLMDownError(missing)
+        halvings = 0
         while True:
-            sent = self._parameters(options)
+            ending.wanted = self._limit
+            ending.limit = ending.wanted >> halvings
+            sent = self._parameters(options, ending.limit)
             body = {"model": self.settings.model, "messages": messages, **sent}
             try:
                 for batch in exchange(client_options(self.settings), body, self.settings.timeout):
@@ -113,30 +153,36 @@ class LLM:
                 named = [name for name in sent if re.search(rf"\b{name}\b", str(error))]
                 if not named:
                     raise
-                self._habits.refused.add(error.param if error.param in named else named[0])
+                name = error.param if error.param in named else named[0]
+                if name not in _LIMITS or _refuses_the_name(str(error)):
+                    self._habits.refused.add(name)
+                elif ending.limit // 2 >= _SMALLEST_LIMIT:
+                    halvings += 1
+                else:
+                    raise
 
-    def _parameters(self, options: dict[str, Any]) -> dict[str, Any]:
+    def _parameters(self, options: dict[str, Any], tokens: int) -> dict[str, Any]:
         settings, refused = self.settings, self._habits.refused
         # OpenAI's models that refuse the old name are those that reason. Ollama knows only the old one.
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         wanted = options | {
             "temperature": settings.temperature,
             "reasoning_effort": settings.reasoning_effort,
-            limit: _ROOM_TO_REASON if self._has_room_to_reason else settings.max_tokens,
+            limit: tokens,
         }
         dropped = refused | ({"stream_options"} if "stream" in refused else set())
         return {name: value for name, value in wanted.items() if value is not None and name not in dropped}
 
     @property
-    def _has_room_to_reason(self) -> bool:
+    def _limit(self) -> int:
         reasons = self._habits.reasons or "max_tokens" in self._habits.refused or self.settings.reasoning_effort
-        return bool(reasons) and "max_tokens" not in self.settings.model_fields_set
+        is_set = "max_tokens" in self.settings.model_fields_set
+        return _ROOM_TO_REASON if reasons and not is_set else self.settings.max_tokens
 
     def _needs_more_room(self, ending: _Ending) -> bool:
-        """Whether it spent its tokens before it began to answer, and would now be given more."""
-        had_room = self._has_room_to_reason
-        self._habits.reasons |= ending.finish_reason == "length" and bool(_STILL_REASONING.fullmatch(ending.text))
-        return self._has_room_to_reason and not had_room
+        """Whether it spent its tokens on reasoning, and would now be given more."""
+        self._habits.reasons |= ending.was_crowded_out
+        return ending.was_crowded_out and ending.wanted == ending.limit < self._limit
 
     @property
     def _no_completion(self) -> str:
@@ -169,7 +215,12 @@ class LLM:
         reason, read = ending.finish_reason.lower(), ending.prompt_tokens
         if not reason:  # the client raises nothing for this
             raise LLMError(f"The reply of the {self.who} broke off. Try again, and check {self._section}.base_url.")
-        if reason in ("length", "max_tokens"):
+        if reason in _CUT_ENDS and ending.limit < ending.wanted:
+            raise CutOffError(
+                f"The {self.who} allowed only {ending.limit} tokens for the reply. "
+                f"Give it a larger window, or lower {self._section}.context_tokens."
+            )
+        if reason in _CUT_ENDS:
             raise CutOffError(f"The {self.who} reached its length limit. Raise {self._section}.max_tokens.")
         if reason.startswith("content_filter"):
             raise LLMError(f"The content filter of the {self.who} stopped the reply. Ask in other words.")
@@ -180,6 +231,11 @@ class LLM:
                 f"The {self.who} read only {read} tokens of the prompt, so it may have missed evidence. "
                 f"Give it a larger window, or set {self._section}.context_tokens to less than its present one."
             )
+
+
+def _refuses_the_name(said: str) -> bool:
+    """Of a limit, and not its value. Only this is learnt, since a mistake would leave replies without a limit."""
+    return bool(_NO_SUCH_PARAMETER.search(said)) and not _COUNT_OF_TOKENS.search(said)
 
 
 def _was_cut(messages: Messages, prompt_tokens: int) -> bool:

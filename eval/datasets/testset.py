@@ -94,7 +94,7 @@ def _fill(file: TextIO, drafting: Drafting, quoth: Quoth, progress: Progress) ->
 
 def _draft(quoth: Quoth, passage: Passage) -> str:
     if quoth.settings.llm.model:
-        return "".join(LLM(quoth.settings.llm).stream(draft_prompt(passage)))
+        return LLM(quoth.settings.llm).text(draft_prompt(passage))
     built_in = quoth.home.models.built_in()
     with built_in.turn() as model:
         if not model:

@@ -15,6 +15,7 @@ class Reply:
     finish_reason: str | None = "stop"
     piece: int = 7  # characters a chunk
     prompt_tokens: int = 100
+    spent_tokens: int = 0  # on the text and on hidden reasoning, if that is told
     stall: float = 0  # seconds of silence after the text
     events: list | None = None  # the stream's chunks as they are sent, in place of the text
     error: dict | None = None  # further fields of a refusal
@@ -70,6 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         usage = {"prompt_tokens": reply.prompt_tokens, "completion_tokens": 1, "total_tokens": 1}
+        usage |= {"total_tokens": reply.prompt_tokens + reply.spent_tokens} if reply.spent_tokens else {}
         base = {"id": "1", "created": 1, "model": body["model"]}
         if reply.status != 200:
             self.wfile.write(json.dumps({"error": {"message": reply.text} | (reply.error or {})}).encode())
