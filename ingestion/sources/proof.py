@@ -57,6 +57,11 @@ def is_bare(listed: Collection[Candidate], held: Collection[Document]) -> bool:
     return not lone.stored and digest_of(lone) not in {document.sha256 for document in held}
 
 
+def is_short(listed: Collection[Candidate], held: Collection[Document]) -> bool:
+    """Whether a listing has lost most of its documents, as one does that was made while its database was down."""
+    return 2 * len(listed) < len(held)
+
+
 def digest_of(candidate: Candidate) -> str | None:
     with suppress(UnreadableError):
         return content.digest if isinstance(content := candidate.fetch(), Content) else None

@@ -9,7 +9,7 @@ from core.redaction import address_identity
 from core.settings import IngestSettings, Settings
 from ingestion.report import Note
 from ingestion.sources.links import LinkedPages
-from ingestion.sources.proof import is_bare
+from ingestion.sources.proof import is_bare, is_short
 from ingestion.sources.site_pages import SitePages
 from ingestion.sources.sitemaps import Lastmod, is_sitemap, parse_sitemap
 from ingestion.sources.source import Candidate, Meta, Plan, Stored
@@ -41,12 +41,13 @@ class Site:
                 listed, has_gaps = {str(pages.crawler.admitted(self.address)): Lastmod()}, False
         except UnreadableError as error:
             plan.failed.append(Note(root, _told(error)))
-            listed = {}
+            listed, has_gaps = {}, False
         for address, lastmod in listed.items():
             pages.add(plan, address, lastmod)
         if not (plan.failed or root in plan.candidates) and is_bare(plan.candidates.values(), held.values()):
             plan.failed.append(Note(root, f"{_BARE} {_NOTHING_REMOVED}"))
             plan.candidates.clear()
+        has_gaps |= is_short(plan.candidates.values(), held.values())
         if plan.candidates and isinstance(pages, LinkedPages):
             pages.begin(plan, held.values())
         for at, old in held.items():

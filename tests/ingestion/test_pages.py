@@ -95,6 +95,17 @@ def test_the_pages_of_an_emptied_part_of_an_index_speak_for_themselves(quoth, we
     assert (quoth.ingest(f"{web.url}/index").removed, list(said(quoth, web))) == (1, ["/a", "/b"])
 
 
+@pytest.mark.parametrize("left", [1, 2])
+def test_the_pages_that_a_sitemap_has_mostly_lost_speak_for_themselves(quoth, web, left):
+    pages = {f"/{number}": f"Page {number}." for number in range(6)}
+    quoth.ingest(listing(web, pages))
+    short = dict(list(pages.items())[:left])
+    assert (quoth.ingest(listing(web, short)).removed, said(quoth, web)) == (0, pages)
+    web.pages |= {"/4": 503, "/5": 404}
+    report = quoth.ingest(listing(web, short))
+    assert (report.removed, len(report.failed), len(stale(quoth)), len(said(quoth, web))) == (1, 1, 1, 5)
+
+
 def test_parameters_that_name_a_page_keep_it_apart_and_are_cited(quoth, web):
     names = ["/v.html?key=HR-12", "/v.html?key=HR-13", "/w?id=5f3a9c0de1b24478a6c1d2e3"]
     web.pages = {name: f"Page {number}." for number, name in enumerate(names)}
