@@ -198,6 +198,22 @@ def opens_table(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
     )
 
 
+def renames_columns(rows: Sequence[Row], earlier: Sequence[Row]) -> bool:
+    """Whether a row that nothing sets off has words for all the figures above, and is more than a remark on one."""
+    earlier = earlier[count_titles(earlier) :]
+    names, body, old_body = rows[0], _until_gap(rows)[1:], earlier[len(header_rows(earlier)) :]
+    old, new = column_shapes(old_body), column_shapes(body)
+    said = [names.cells.get(column, "") for column, shape in old.items() if shape is not Shape.WORDS]
+    if not said or not new or _recurs(names, [*old_body, *body]):
+        return False
+    if not all(_shape(text) is Shape.WORDS for text in said) or not names.cells.keys() >= new.keys():
+        return False
+    has_other_columns = len(body) > 1 and any(old.get(column) is not new.get(column) for column in old | new)
+    # Names are written in one style, unlike "Cy | absent | excused".
+    is_named_alike = len({text.islower() for text in names.cells.values()}) == 1
+    return has_other_columns or (len(said) > 1 and all(said) and is_named_alike)
+
+
 def _has_table(rows: Sequence[Row]) -> bool:
     return any(
         len(row.cells) > 1 and row.cells.keys() == below.cells.keys() and _evidence(rows[at:]) > 0

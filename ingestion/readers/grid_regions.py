@@ -13,6 +13,7 @@ from ingestion.readers.grid_headers import (
     header_rows,
     is_plainly_header,
     opens_table,
+    renames_columns,
 )
 
 ROWS_PER_STEP = 5000  # between two calls of keep_alive
@@ -37,9 +38,12 @@ def _starts_table(rows: list[Row], start: int, index: int) -> bool:
     follows_gap = row.number > above.number + 1
     is_title = len(row.cells) == 1 < len(above.cells)
     is_set_off = (row.is_bold and not above.is_bold) or (row.is_declared_header and len(above.cells) > 1)
-    if not (follows_gap or is_title or is_set_off or _shares_a_name(row, above, rows[start : start + 3])):
+    is_marked = follows_gap or is_title or is_set_off or _shares_a_name(row, above, rows[start : start + 3])
+    if not (is_marked or (row.has_only_names and not above.has_only_names)):
         return False
     following, earlier = rows[index : index + LOOKAHEAD], rows[start : min(index, start + LOOKAHEAD)]
+    if not (is_marked or renames_columns(following, earlier)):
+        return False
     first = next((at for at, each in enumerate(following) if len(each.cells) > 1), 0)
     if following[first].is_declared_header:
         return count_titles([*earlier, *following[first:]]) < len(earlier) - 1

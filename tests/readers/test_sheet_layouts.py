@@ -30,7 +30,27 @@ from tests.readers.test_spreadsheets import parse, texts, xlsx
             "2031 | N | a | 5; 2031 | N | b | 6;  |  | Total | 21",
         ),
         ("Part,Mass,Price\n,kg,[$]\nBolt,2,3\n", "# Part | Mass (kg) | Price ($); Bolt | 2 | 3"),
+        (
+            "Room,Seats,Price\nOak,4,10\nElm,6,12\nMenu,Cost,Minimum\nBuffet,5,30\n",
+            "# Room | Seats | Price; Oak | 4 | 10; Elm | 6 | 12; # Menu | Cost | Minimum; Buffet | 5 | 30",
+        ),
+        (
+            "Room,Seats\nOak,4\nElm,6\nName,Team,Pay\nAl,IT,10\nBo,HR,12\n",
+            "# Room | Seats; Oak | 4; Elm | 6; # Name | Team | Pay; Al | IT | 10; Bo | HR | 12",
+        ),
+        (
+            "Name,Team,Pay\nAl,IT,10\nBo,HR,12\nRoom,Seats\nOak,4\nElm,6\n",
+            "# Name | Team | Pay; Al | IT | 10; Bo | HR | 12; # Room | Seats; Oak | 4; Elm | 6",
+        ),
         # Each of these is one table as it stands.
+        ("Part,Price\nBolt,2\nNut,Free\nPin,3\nCap,4\n", "# Part | Price; Bolt | 2; Nut | Free; Pin | 3; Cap | 4"),
+        *(
+            (
+                f"Name,Maths,Art\nAl,1,2\nCy,{one},{other}\nDi,3,4\nEd,5,6\n",
+                f"# Name | Maths | Art; Al | 1 | 2; Cy | {one} | {other}; Di | 3 | 4; Ed | 5 | 6",
+            )
+            for one, other in (("Absent", "Absent"), ("absent", "excused"), ("Absent", ""), ("Absent", "n/a"))
+        ),
         (",,2031,,2030\nSales,,100,,90\nCosts,,60,,50\n", "#  | 2031 | 2030; Sales | 100 | 90; Costs | 60 | 50"),
         (
             "Name,Pay,,Team,Bonus\nAl,1,,IT,2\nBo,2,,IT,3\n",
