@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+QUOTED_START = "[quoted: "  # of each line that a message quotes of an earlier one
 CELL_SEPARATOR = " | "
 
 Stored = float | str  # a workbook's own value of a cell: a number, or a date or a length of time in ISO form

@@ -46,7 +46,7 @@ def with_markers(blocks: list[Block], data: bytes, kind: Literal["doc", "ppt"]) 
     """The same blocks, each with the marker and kind that anydoc gives its words."""
     others: list[Block] = []
     with suppress(UnreadableError):  # it does not know the formats before Word 97
-        others = office_blocks(data, kind, None)
+        others = office_blocks(data, kind, Context())
     marked = list(blocks)
     matcher = SequenceMatcher(None, [_opening(block) for block in blocks], [_opening(block) for block in others], False)
     for change, start, end, other_start, other_end in matcher.get_opcodes():

@@ -27,6 +27,11 @@ class Context:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
+    def withhold(self, unseen: str) -> None:
+        """For text that is not read because it is hidden or tiny."""
+        if unseen.strip():
+            self.withheld.append("unseen text")
+
     def unpack(self, size: int) -> None:
         """Archives inside an archive share its limit."""
         if sum(self.unpacked) + size > self.max_unpacked_bytes:

@@ -85,7 +85,7 @@ def _prepared(archive: zipfile.ZipFile, context: Context) -> io.BytesIO:
         for name in sorted(set(archive.namelist())):
             if _BODY.fullmatch(name) or _NOTES.fullmatch(name):
                 root = _part(archive, name)
-                prepare(root, styles)
+                prepare(root, styles, context)
                 target.writestr(name, etree.tostring(root, encoding="utf-8"))
                 context.keep_alive()
             elif not name.startswith("word/embeddings/"):

@@ -4,6 +4,7 @@ import re
 
 from lxml import etree
 
+from ingestion.readers.context import Context
 from ingestion.readers.docx_styles import Styles, attribute, value
 from ingestion.readers.html_tree import Element
 from ingestion.readers.marks import is_too_small, linked
@@ -22,7 +23,7 @@ _AROUND_MATH = {"sup": ("^(", ")"), "sub": ("_(", ")"), "num": ("(", ")"), "den"
 _AROUND_MATH["d"] = ("(", ")")
 
 
-def prepare(root: Element, styles: Styles) -> None:
+def prepare(root: Element, styles: Styles, context: Context) -> None:
     word = root.tag[: root.tag.index("}") + 1]
     for alternatives in list(root.iter("{*}AlternateContent")):
         _keep_one_version(alternatives, word)
@@ -45,6 +46,7 @@ def prepare(root: Element, styles: Styles) -> None:
         is_hidden = hiding is not None and attribute(hiding, "val") not in ("0", "false")
         size = value(run, "rPr/sz") or ""
         if is_hidden or (size.isdecimal() and is_too_small(int(size) / 2)):
+            context.withhold("".join(each.text or "" for each in run.iter(f"{word}t")))
             etree.strip_elements(run, f"{word}t")
         if (choice := run.find(f"{word}fldChar/{word}ffData/{word}ddList")) is not None:
             entries = [attribute(entry, "val") or "" for entry in choice.iterfind(f"{word}listEntry")]

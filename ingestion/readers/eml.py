@@ -113,7 +113,7 @@ def _body(part: EmailMessage, context: Context) -> list[Block]:
         return []
     text = (_declared_text(part) or decode(_content(part), context)).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
-        return list(html_blocks(text))
+        return list(html_blocks(text, context))
     is_flowed = str(part.get_param("format")).lower() == "flowed"
     return list(plain_blocks(text, context, ("" if part.get_param("delsp") == "yes" else " ") if is_flowed else None))
 

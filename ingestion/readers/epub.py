@@ -13,7 +13,7 @@ from core.errors import UnreadableError
 from ingestion.readers.archives import open_archive
 from ingestion.readers.context import Context
 from ingestion.readers.decoding import decode
-from ingestion.readers.html_furniture import hidden_elements
+from ingestion.readers.html_furniture import hidden_elements, hidden_text
 from ingestion.readers.html_tree import Element, parse_html, text_of
 from ingestion.readers.html_walker import walk
 from ingestion.readers.zipped_xml import parse_xml
@@ -86,4 +86,5 @@ def _chapter(archive: zipfile.ZipFile, path: str, context: Context) -> list[Bloc
         for span in root.iter("span", "a")
         if ("pagebreak" in span.get("epub:type", "") or span.get("class") == "pagenum") and len(text_of(span)) < 12
     }
+    context.withhold(hidden_text(root))
     return walk(root, hidden_elements(root) | page_numbers | set(root.iter("nav")))

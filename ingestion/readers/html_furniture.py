@@ -26,6 +26,12 @@ def hidden_elements(root: Element) -> set[Element]:
     return {element for element in root.iter("*") if _is_hidden(element)}
 
 
+def hidden_text(root: Element) -> str:
+    """What a style or an attribute keeps from being seen."""
+    hidden = (each for each in hidden_elements(root) if each.tag not in {*_NEVER_SHOWN, "option"})
+    return "".join(str(text) for each in hidden for text in each.itertext())
+
+
 def furniture(root: Element) -> set[Element]:
     found = [element for element in root.iter("*") if _looks_like_furniture(element)]
     half = _prose_length(root) / 2

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from core.documents import Block, Kind, Place
 from ingestion.readers.context import Context
-from ingestion.readers.html_furniture import hidden_elements
+from ingestion.readers.html_furniture import hidden_elements, hidden_text
 from ingestion.readers.html_tree import parse_html
 from ingestion.readers.html_walker import walk
 from ingestion.readers.marks import quoted
@@ -30,8 +30,9 @@ def plain_blocks(text: str, context: Context, flowed_join: str | None) -> Iterat
             yield replace(_as_quoted(block) if is_quoted else block, place=Place())
 
 
-def html_blocks(source: str) -> Iterator[Block]:
+def html_blocks(source: str, context: Context) -> Iterator[Block]:
     root = parse_html(source)
+    context.withhold(hidden_text(root))
     for quote in root.iter("blockquote"):
         # Gmail and Apple Mail also indent the writer's own text with one, which then has neither of these.
         if quote.get("type") == "cite" or re.search("quote|border-left", str(quote.attrib)):

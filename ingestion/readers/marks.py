@@ -2,10 +2,10 @@
 
 import re
 
+from core.documents import QUOTED_START
 from core.redaction import public_address
 
 STRUCK_START, STRUCK_END = "[struck out: ", "]"
-QUOTED_START = "[quoted: "
 # What a terminal takes for colours, movements, titles and links.
 TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([B0]|[78=>])"
 COMMENTS_LEFT_OUT = "Its comments were left out."

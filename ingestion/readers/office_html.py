@@ -19,8 +19,7 @@ RAISE, HIDE, RESET = "\uf8f0", "\uf8f1", "\uf8f2"  # private characters, which p
 _NUMERALS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
-def office_blocks(data: bytes, kind: anydoc.Format, context: Context | None) -> list[Block]:
-    """Its pictures are read if there is a context."""
+def office_blocks(data: bytes, kind: anydoc.Format, context: Context, *, with_pictures: bool = False) -> list[Block]:
     try:
         document = anydoc.to_document(data, kind)
     except anydoc.EncryptedError as error:
@@ -29,17 +28,20 @@ def office_blocks(data: bytes, kind: anydoc.Format, context: Context | None) -> 
         raise UnreadableError("It is too large or too deeply nested. Split it, or save it as PDF.") from error
     except anydoc.ConvertError as error:
         raise UnreadableError(f"It is damaged ({first_line(error)}). Open it and save a new copy.") from error
-    pictures = {asset.id: picture_html(asset.data, context) for asset in document.assets} if context else {}
+    pictures = {asset.id: picture_html(asset.data, context) for asset in document.assets} if with_pictures else {}
     writer = _Writer(
         {note.id: number for number, note in enumerate(document.notes, 1)}, pictures, kind in ("ppt", "odp")
     )
     notes = "".join(f"<li>{writer.blocks(note.blocks)}</li>" for note in document.notes)
-    return walk(parse_html(f"{writer.blocks(document.blocks)}<ol>{notes}</ol>"), ())
+    html = f"{writer.blocks(document.blocks)}<ol>{notes}</ol>"
+    context.withhold(re.sub(f"<[^>]*>|[{RAISE}{HIDE}]", "", "".join(writer.unseen)))
+    return walk(parse_html(html), ())
 
 
 class _Writer:
     def __init__(self, notes: dict[str, int], pictures: dict[int, str], is_slides: bool) -> None:
         self._notes, self._pictures, self._is_slides = notes, pictures, is_slides
+        self.unseen: list[str] = []
 
     def blocks(self, blocks: Iterable[anydoc.Block]) -> str:
         return "".join(map(self._block, blocks))
@@ -54,7 +56,9 @@ class _Writer:
         if block.text is not None:
             return f"<pre>{escape(block.text)}</pre>"
         tag = f"h{1 if self._is_slides else block.level}" if block.level else "p"
-        text = re.sub(f"{HIDE}[^{RESET}]*", "", self._inlines(block.content or ()))
+        runs = re.split(f"({HIDE}[^{RESET}]*)", self._inlines(block.content or ()))
+        self.unseen += runs[1::2]
+        text = "".join(runs[::2])
         text = re.sub(f"{RAISE}([^{RESET}<]*)", r"<sup>\1</sup>", text)
         return f"<{tag}>{re.sub(f'[{RAISE}{RESET}]', '', text)}</{tag}>"
 

@@ -44,10 +44,10 @@ def open_document_blocks(data: bytes, context: Context) -> list[Block] | None:
     parts = {name: part for name, part in parts.items() if name.endswith(("mimetype", ".xml"))}
     if body.tag.endswith("}presentation"):
         return list(_slides(parts, body, context))
-    blocks = office_blocks(_packed(parts, root), "odt", None)
+    blocks = office_blocks(_packed(parts, root), "odt", context)
     margins = [each for each in styles.iterfind(".//{*}master-page/*") if _get(each, "display") != "false"]
     body[:] = [paragraph for margin in margins for paragraph in margin]
-    return blocks + letterhead(block.text for block in office_blocks(_packed(parts, root), "odt", None))
+    return blocks + letterhead(block.text for block in office_blocks(_packed(parts, root), "odt", context))
 
 
 def _slides(parts: dict[str, bytes], body: Element, context: Context) -> Iterator[Block]:
@@ -60,7 +60,7 @@ def _slides(parts: dict[str, bytes], body: Element, context: Context) -> Iterato
         if not "".join(map(str, drawing.itertext())).strip():
             return []
         body[0][:] = [drawing]
-        return office_blocks(_packed(parts, root), "odp", None)
+        return office_blocks(_packed(parts, root), "odp", context)
 
     for number, page in enumerate(pages, 1):
         etree.strip_tags(page, f"{_DRAW}g", f"{_DRAW}a")

@@ -25,18 +25,18 @@ def rtf_blocks(data: bytes, context: Context) -> list[Block]:
     with suppress(UnicodeError):  # scripts write UTF-8 into it, which the format has no place for
         data = re.sub("[^\0-\x7f]+", lambda found: _as_rtf(found[0]), data.decode()).encode()
     if b"\\bin" in data:  # in which any byte may look like a brace
-        return office_blocks(data, "rtf", context)
+        return office_blocks(data, "rtf", context, with_pictures=True)
     if b"\\annotation" in data:
         context.warn(COMMENTS_LEFT_OUT)
     data = _marked(_with_boxes_apart(_with_choices(data, context)), context)
     margins = list(_groups(data, _MARGIN))
-    blocks = office_blocks(data, "rtf", context)
+    blocks = office_blocks(data, "rtf", context, with_pictures=True)
     if margins:
         # What comes before the first of them holds the fonts, and so the encodings.
         opening = b"".join(data[start:end] for start, _, end in _groups(data, re.compile(rb"\{\\fonttbl")))
         texts = b"".join(b"{" + data[inner:end] + b"\\par " for _, inner, end in margins)
         head = data[: data.index(b"{", 1)]
-        blocks += letterhead(block.text for block in office_blocks(head + opening + texts + b"}", "rtf", None))
+        blocks += letterhead(block.text for block in office_blocks(head + opening + texts + b"}", "rtf", context))
     return blocks
 
 

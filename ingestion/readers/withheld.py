@@ -18,7 +18,7 @@ _UNSEEN = {
     **dict.fromkeys((".odt", ".odp"), _OPEN_DOCUMENT),
     **dict.fromkeys((".doc", ".ppt"), rb""),  # they keep earlier versions inside
     ".rtf": rb"\\(?:v|deleted|annotation)\b",
-    **dict.fromkeys((".htm", ".html", ".xhtml", ".md", ".markdown", ".mdx"), _HTML),
+    **dict.fromkeys((".htm", ".html", ".xhtml", ".md", ".markdown", ".mdx", ".ipynb"), _HTML),
     ".xml": _COMMENT,
     ".tex": rb"(?<!\\)%|\\iffalse|\\begin\{comment",
     ".rst": rb"(?m)^ *\.\.\s(?!.*::|[_\[|])",

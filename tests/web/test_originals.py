@@ -5,8 +5,10 @@ import sqlite3
 from contextlib import closing
 from email.message import EmailMessage
 
+import nbformat
 import pytest
 import xlsxwriter
+from nbformat.v4 import new_markdown_cell, new_notebook
 
 from core.errors import UnreadableError
 from core.storage.tokens import Role
@@ -40,7 +42,35 @@ def mail(name, content):
     return bytes(message)
 
 
+def open_text(span):
+    spaces = " ".join(
+        f'xmlns:{short}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for short, name in {"office": "office", "text": "text", "style": "style", "fo": "xsl-fo-compatible"}.items()
+    )
+    tiny = '<style:style style:name="T" style:family="text"><style:text-properties fo:font-size="1pt"/></style:style>'
+    body = f'<office:text><text:p>Shown.<text:span text:style-name="T">{span}</text:span></text:p></office:text>'
+    content = f"<office:automatic-styles>{tiny}</office:automatic-styles><office:body>{body}</office:body>"
+    root = f"<office:document-content {spaces}>{content}</office:document-content>"
+    return zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": root})
+
+
+def html_mail(more):
+    return f"Subject: Pay\nContent-Type: text/html\n\n<style>p {{margin: 0}}</style><p>Shown.</p>{more}".encode()
+
+
+def book(more):
+    item = '<item id="a" href="a.html" media-type="application/xhtml+xml"/>'
+    package = f'<package><manifest>{item}</manifest><spine><itemref idref="a"/></spine></package>'
+    container = '<container><rootfiles><rootfile full-path="a.opf"/></rootfiles></container>'
+    return zipped({"META-INF/container.xml": container, "a.opf": package, "a.html": f"<p>Shown.</p>{more}"})
+
+
 WHOLE = {
+    "spacer.docx": word('<w:r><w:rPr><w:sz w:val="2"/></w:rPr><w:t> </w:t></w:r>'),
+    "spacer.rtf": rb"{\rtf1 Shown.\par{\fs2 \par}More.}",
+    "spacer.odt": open_text(""),
+    "spacer.eml": html_mail('<p style="display: none">&nbsp;</p>'),
+    "a.epub": book(""),
     "a.zip": zipped({"a.txt": "Fine."}),
     "a.xlsx": workbook(lambda sheet: None),
     "a.docx": word('<w:r><w:rPr><w:vanish w:val="0"/></w:rPr><w:t>9</w:t></w:r>'),
@@ -48,6 +78,12 @@ WHOLE = {
     "a.html": b"<p>Nothing is hidden here.</p>",
 }
 IN_PART = {
+    "tiny.docx": word('<w:r><w:rPr><w:sz w:val="2"/></w:rPr><w:t>9</w:t></w:r>'),
+    "tiny.rtf": rb"{\rtf1 Shown.{\fs2 9}}",
+    "tiny.odt": open_text("9"),
+    "hidden.eml": html_mail('<p style="display: none">9</p>'),
+    "hidden.epub": book("<p hidden>9</p>"),
+    "hidden.ipynb": nbformat.writes(new_notebook(cells=[new_markdown_cell("Shown.\n\n<p hidden>9</p>")])).encode(),
     "env.zip": zipped({"a.txt": "Fine.", "app/.env": "A=1"}),
     "pem.zip": zipped({"a.txt": "Fine.", "server.pem": KEY}),
     "key.md": (NOTES + KEY).encode(),
