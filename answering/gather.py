@@ -10,8 +10,10 @@ from answering import references, versions
 from answering.outline import Outline
 from answering.prompt import shown
 from answering.scope import SearchScope
+from answering.threads import replies_to, replies_to_all
 from answering.units import units_of, without_struck
 from core.chunks import Passage
+from core.documents import QUOTED_START
 from core.text.paths import Stamp, path_words, stamp_of
 from retrieval.phrases import holds_phrases, phrases_in
 from retrieval.results import Hit
@@ -19,6 +21,7 @@ from retrieval.results import Hit
 _CANDIDATES = 30
 _OF_A_VERSION = 5
 _COVERS = 3
+_OF_A_THREAD = 8  # the first candidates, among which a message may be found with its correction
 # A merit is in the cross-encoder's logits.
 _SEARCH_WEIGHT = 5  # of the search's own score, which runs from 0 to 1
 _EXACT = 12  # for or against a passage, where code can tell
@@ -43,9 +46,11 @@ class Candidate:
 
     @cached_property
     def shown(self) -> str:
-        """As a language model reads it: with the lead-in of a list that began in an earlier chunk."""
+        """As a language model reads it: with a list's lead-in, or the reply to quoted mail, from earlier chunks."""
         outline = self.outline
-        earlier = [outline.units[at].text for at in outline.lead_ins(outline.own[0]) if at not in outline.own]
+        first, units = outline.own[0], outline.units
+        replies = [at for at in replies_to(outline, first) if not units[at].is_quoted] if units[first].is_quoted else []
+        earlier = [units[at].text for at in [*replies, *outline.lead_ins(first)] if at < first]
         return shown(self.passage, "\n".join([*earlier, self.passage.text]))
 
 
@@ -70,7 +75,7 @@ def gather(scope: SearchScope, question: str) -> Evidence:
     for document in scope.documents[:_COVERS] if files else ():  # its cover says what it is, in words of its own
         hits += [replace(Hit.unranked(first), score=0.5) for first in scope.passages(document.id)[:1]]
     candidates, superseded = _prefer_versions(scope, query, _rank(scope, query, hits))
-    return Evidence(candidates, superseded, results.notice, [hit.passage for hit in results.cards])
+    return Evidence(_without_corrected(candidates), superseded, results.notice, [hit.passage for hit in results.cards])
 
 
 def in_turn(rankings: Sequence[Sequence[Candidate]]) -> list[Candidate]:
@@ -122,6 +127,19 @@ def _prefer_versions(scope: SearchScope, query: str, found: list[Candidate]) -> 
         found = _best_first(each for each in found if not any(each is other for other in outdone))
         superseded += [] if named else [each.passage for each in outdone]
     return found, superseded
+
+
+def _without_corrected(found: list[Candidate]) -> list[Candidate]:
+    """A reply that quotes a whole message, and has an answer of its own, takes that message's place."""
+    first = found[:_OF_A_THREAD]
+    for later in [each for each in first if QUOTED_START in each.passage.text]:
+        for earlier in first:
+            if earlier is later or not any(each is later for each in found):
+                continue
+            texts = [unit.text for unit in replies_to_all(earlier.outline, later.outline)]
+            if texts and max(later.scope.answerhood(later.query, texts, later.passage.language)) > 0:
+                found = _distinct(later if each is earlier else each for each in found)
+    return found
 
 
 def _scaled(hits: list[Hit], top: float) -> list[Hit]:

@@ -16,7 +16,7 @@ _FURTHEST = 32  # chunks on either side; a list that runs further is marked as c
 
 
 class Outline:
-    """The units of a passage and of its neighbours, as far as its lists run. They are known by their positions."""
+    """The units of a passage and its neighbours, as far as its lists and quoted mail run, known by their positions."""
 
     def __init__(self, scope: SearchScope, passage: Passage) -> None:
         reach, known = 1, 0
@@ -32,6 +32,7 @@ class Outline:
                 for items in self.lists_near_own
                 for at in (items[0], items[-1])
             )
+            runs_off |= self._opens_inside_a_quote
             if not runs_off or len(nearby) == known or reach >= _FURTHEST:
                 return
             reach, known = reach * 2, len(nearby)
@@ -42,6 +43,11 @@ class Outline:
         return [
             items for items in self.lists if self.own and items.start <= self.own[-1] + 1 and self.own[0] < items.stop
         ]
+
+    @property
+    def _opens_inside_a_quote(self) -> bool:
+        """The message's own words are then further up."""
+        return bool(self.own) and all(unit.is_quoted for unit in self.units[: self.own[0] + 1])
 
     def block(self, at: int) -> range:
         return self._blocks[self.units[at].block]

@@ -11,9 +11,11 @@ from answering.answer import Sentence, Verdict
 from answering.citing import Backed
 from answering.gather import Candidate
 from answering.intents import asks_for_steps
+from answering.threads import introduces, is_own_statement, replies_to
 from answering.units import Unit, joined, word_count
 from core.documents import Kind
 from core.text.analyzer import query_terms
+from core.text.words import squeeze
 
 # Scores are in the cross-encoder's logits.
 _MERIT_WEIGHT = 0.6  # of the passage's merit
@@ -25,8 +27,10 @@ _ENTRY_BONUS = 12
 _RUNNER_UP = 4  # how far under the best unit another one may be, to be quoted too
 _PROCEDURE_MARGIN = 8  # and one that leads to the steps that were asked for
 _SECOND_OPINION = 1  # and one beside a language model's choice
+_OWN_WORDS_MARGIN = 2  # and a message's own words, to take the place of those that it quotes
 _MOST_WORDS = 135  # of a whole answer; only a procedure may be longer
 _PARAGRAPH_WORDS = 70  # up to which a sentence comes with its neighbours
+_REPLY_WORDS = 40  # of the replies to a quoted line, unless their best sentence is longer
 _LIST_SHARE = 0.8  # of the room, up to which a list is quoted whole
 _MOST_RUNNERS_UP = 2
 _WIDEST_GAP = 2  # units between two quoted ones, up to which they are quoted too
@@ -101,16 +105,16 @@ class _Chooser:
 
     def choose(self) -> Excerpt:
         first = self._written[0] if self._written else set()
-        best = self._best_for(first, self._logits)
+        best = self._or_its_reply(self._best_for(first, self._logits), first)
         chosen = self._with_context(best, self._room)
         wants_steps = asks_for_steps(self._candidates[0].scope.encoder, self._question)
         if wants_steps and (steps := self._procedure(best, first)):
-            return self._excerpt([*chosen, *steps], best)
+            return self._excerpt(self._with_replies([*chosen, *steps], best), best)
         floor = self._score(best, set()) - (_SECOND_OPINION if self._written else _RUNNER_UP)
         for wanted in [*self._written, *[set[str]()] * (1 if self._written else _MOST_RUNNERS_UP)]:
             lacking = wanted.difference(*(self._terms.get(position, ()) for position in chosen))
-            shown = {self._unit(position).text for position in chosen}
-            rest = [each for each in self._logits if self._unit(each).text not in shown]
+            shown = {self._unit(position).words for position in chosen}
+            rest = [each for each in self._logits if self._unit(each).words not in shown]
             if wanted:
                 rest = [each for each in rest if self._share(lacking, self._terms[each], wanted) >= _WORTH_A_PLACE]
             else:
@@ -119,7 +123,8 @@ class _Chooser:
                 more = self._with_context(self._best_for(lacking, rest), self._room - self._words(chosen))
                 chosen = self._joined_if_it_fits(chosen, more, self._room)
         chosen = self._with_neighbours(chosen, best)
-        return self._excerpt(self._with_what_follows(chosen, best) if wants_steps else chosen, best)
+        chosen = self._with_what_follows(chosen, best) if wants_steps else chosen
+        return self._excerpt(self._with_replies(chosen, best), best)
 
     def _best_for(self, wanted: set[str], positions: Iterable[Position]) -> Position:
         return max(positions, key=lambda position: self._score(position, wanted))
@@ -156,10 +161,15 @@ class _Chooser:
         )
 
     def _may_join(self, position: Position, best: Position) -> bool:
-        """A row or an entry answers alone: another would be about something else."""
+        """A row or an entry answers alone: another would be about something else. So do a message's own words."""
+        if self._unit(position).is_quoted and not self._unit(best).is_quoted:
+            return False
+        outline = self._candidates[position[0]].outline
+        if introduces(outline, position[1]) and any(unit.is_quoted for unit in outline.units):
+            return False  # its date would pass for the answer
         alone = Kind.ROW in (self._unit(best).kind, self._unit(position).kind) or self._opens_entry(best)
         languages = {self._candidates[which].passage.language for which, _ in (position, best)}
-        return not alone and len(languages) == 1 and not self._candidates[position[0]].outline.is_label(position[1])
+        return not alone and len(languages) == 1 and not outline.is_label(position[1])
 
     def _with_context(self, position: Position, room: int) -> list[Position]:
         """The unit with its lead-ins, and with the list, listing or text that it stands in or announces."""
@@ -217,6 +227,35 @@ class _Chooser:
             if (which, at) not in chosen:
                 break
         return chosen
+
+    def _replies(self, position: Position) -> list[Position]:
+        """To these words, wherever a message quotes them."""
+        words = squeeze(self._unit(position).words)
+        copies = [
+            each for each in self._logits if (unit := self._unit(each)).is_quoted and squeeze(unit.words) == words
+        ]
+        return [(which, each) for which, at in copies for each in replies_to(self._candidates[which].outline, at)]
+
+    def _or_its_reply(self, best: Position, wanted: set[str]) -> Position:
+        own = [each for each in self._replies(best) if each in self._logits and not self._unit(each).is_quoted]
+        floor = self._score(best, wanted) - _OWN_WORDS_MARGIN
+        return self._best_for(wanted, [each for each in own if self._score(each, wanted) >= floor] or [best])
+
+    def _with_replies(self, chosen: list[Position], best: Position) -> list[Position]:
+        """Words that a message quotes come with its reply to them, which may correct them."""
+        if not (replies := self._replies(best)):
+            return chosen
+        candidate, texts = self._candidates[best[0]], [self._unit(each).words for each in replies]
+        logits = dict(
+            zip(replies, candidate.scope.answerhood(self._question, texts, candidate.passage.language), strict=True)
+        )
+        # The selector knows a new date or price for an answer, but not "It is off", so own words need not convince it.
+        worthy = [each for each in logits if logits[each] > 0 or is_own_statement(self._unit(each))]
+        worthy.sort(key=lambda each: -logits[each])
+        shown = worthy[:1]
+        for each in worthy[1:]:
+            shown = self._joined_if_it_fits(shown, [each], _REPLY_WORDS)
+        return [*(each for each in shown if logits[each] > 0), *chosen, *shown]
 
     def _source(self, position: Position) -> str:
         return self._candidates[position[0]].passage.source

@@ -7,7 +7,7 @@ import regex
 
 from answering.citing import Quote
 from core.chunks import Passage
-from core.documents import CELL_SEPARATOR, Kind
+from core.documents import CELL_SEPARATOR, QUOTED_START, Kind
 from core.text.analyzer import document_terms
 from core.text.sentences import sentence_spans, trim
 
@@ -28,6 +28,17 @@ class Unit:
         return self.quote.text
 
     @property
+    def is_quoted(self) -> bool:
+        """Whether it stands in a line that a message quotes of an earlier one."""
+        text = self.quote.passage.chunk.text
+        return text.startswith(QUOTED_START, text.rfind("\n", 0, self.quote.start) + 1)
+
+    @property
+    def words(self) -> str:
+        """Its text without the mark of such a line."""
+        return self.text.removeprefix(QUOTED_START).removesuffix("]") if self.is_quoted else self.text
+
+    @property
     def cells(self) -> list[tuple[str, str]]:
         """A row's cells that hold anything, each with its column's name."""
         names, cells = self.columns.split(CELL_SEPARATOR), without_struck(self.text).split(CELL_SEPARATOR)
@@ -39,7 +50,7 @@ class Unit:
         """For models, which know little of tables: each cell stands beside its column's name."""
         if cells := self.cells:
             return "; ".join(f"{name}: {cell}" for name, cell in cells) + "."
-        return f"{self.columns}\n{' '.join(without_struck(self.text).split())}".strip()
+        return f"{self.columns}\n{' '.join(without_struck(self.words).split())}".strip()
 
     @property
     def topic(self) -> str:

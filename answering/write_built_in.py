@@ -172,7 +172,8 @@ class BuiltInWriter:
 
     def _quoted(self, excerpt: Excerpt) -> list[str]:
         by_document = itertools.groupby(excerpt.units, key=lambda unit: unit.quote.passage.document_id)
-        runs = [list(units) for _, units in by_document]
+        # Quoted mail stands before the reply to it, as it was written: the model takes the later words to hold.
+        runs = [sorted(units, key=lambda unit: not unit.is_quoted) for _, units in by_document]
         texts = [
             shown(run[0].quote.passage, "\n".join([run[0].heading, *(unit.plain for unit in run)])) for run in runs
         ]
