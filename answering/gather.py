@@ -10,7 +10,7 @@ from answering import references, versions
 from answering.outline import Outline
 from answering.prompt import shown
 from answering.scope import SearchScope
-from answering.threads import replies_to, replies_to_all
+from answering.threads import is_own_statement, replies_to, replies_to_all
 from answering.units import units_of, without_struck
 from core.chunks import Passage
 from core.documents import QUOTED_START
@@ -46,12 +46,16 @@ class Candidate:
 
     @cached_property
     def shown(self) -> str:
-        """As a language model reads it: with a list's lead-in, or the reply to quoted mail, from earlier chunks."""
-        outline = self.outline
-        first, units = outline.own[0], outline.units
-        replies = [at for at in replies_to(outline, first) if not units[at].is_quoted] if units[first].is_quoted else []
-        earlier = [units[at].text for at in [*replies, *outline.lead_ins(first)] if at < first]
-        return shown(self.passage, "\n".join([*earlier, self.passage.text]))
+        """As a language model reads it: with the lead-in of a list that began in an earlier chunk.
+
+        A reply above quoted mail is said again below it, since models take the later words to hold.
+        """
+        outline, units = self.outline, self.outline.units
+        earlier = [units[at].text for at in outline.lead_ins(outline.own[0]) if at not in outline.own]
+        quoted = next((at for at in outline.own if units[at].is_quoted), 0)
+        above = [units[at] for at in replies_to(outline, quoted) if at < quoted] if quoted else []
+        reply = " ".join(unit.text for unit in above if is_own_statement(unit))
+        return shown(self.passage, "\n".join([*earlier, self.passage.text, *([f"Reply: {reply}"] if reply else [])]))
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ def _without_corrected(found: list[Candidate]) -> list[Candidate]:
         for earlier in first:
             if earlier is later or not any(each is later for each in found):
                 continue
-            texts = [unit.text for unit in replies_to_all(earlier.outline, later.outline)]
+            texts = [unit.described for unit in replies_to_all(earlier.outline, later.outline)]
             if texts and max(later.scope.answerhood(later.query, texts, later.passage.language)) > 0:
                 found = _distinct(later if each is earlier else each for each in found)
     return found

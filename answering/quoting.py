@@ -242,10 +242,13 @@ class _Chooser:
         return self._best_for(wanted, [each for each in own if self._score(each, wanted) >= floor] or [best])
 
     def _with_replies(self, chosen: list[Position], best: Position) -> list[Position]:
-        """Words that a message quotes come with its reply to them, which may correct them."""
+        """Words that a message quotes come with its reply to them, which may correct them, and the other way round."""
+        on_topic = self._best_for(set(), self._logits)
+        if self._logits[best] < 0 and best in self._replies(on_topic):  # alone, it does not say what it is about
+            return [*chosen, on_topic]
         if not (replies := self._replies(best)):
             return chosen
-        candidate, texts = self._candidates[best[0]], [self._unit(each).words for each in replies]
+        candidate, texts = self._candidates[best[0]], [self._unit(each).described for each in replies]
         logits = dict(
             zip(replies, candidate.scope.answerhood(self._question, texts, candidate.passage.language), strict=True)
         )

@@ -62,10 +62,10 @@ def test_a_correction_that_is_itself_quoted(quoth, docs):
 
 def test_the_earlier_message_does_not_hide_its_correction(quoth, docs):
     said = "The safety training is in the Oak room."
-    thread = [mail(said, "Next week"), mail(f"Make that the Elm room.\n\n{WROTE}> {said}", "Re: Next week")]
+    thread = [mail(said, "Next week"), mail(f"Correction: make that the Elm room.\n\n{WROTE}> {said}", "Re: Next week")]
     quoth.ingest(write(docs, {"a.mbox": "".join(f"From a@b Wed Mar  5 09:00:00 2031\n{each}\n" for each in thread)}))
     answer = quoth.ask("Which room is the safety training in?")
-    assert (answer.text.startswith("Make that the Elm room."), len(answer.hits)) == (True, 1)
+    assert (answer.text.startswith("Correction: make that the Elm room."), len(answer.hits)) == (True, 1)
 
 
 def test_a_reply_that_corrects_nothing_leaves_the_earlier_message(quoth, docs):
@@ -82,6 +82,14 @@ def test_a_reply_that_corrects_nothing_leaves_the_earlier_message(quoth, docs):
 def test_a_fact_that_stands_only_in_a_quote_is_given(quoth, docs, own, question, fact):
     quoth.ingest(write(docs, {"a.eml": mail(f"{own}\n\n{WROTE}{OLD}")}))
     assert fact in quoth.ask(question).text
+
+
+def test_a_reply_that_backs_a_sentence_comes_with_what_it_corrects(scripted, quoth, docs):
+    body = f"Make that the Elm room.\n\n{WROTE}> The safety training is in the Oak room."
+    quoth.ingest(write(docs, {"a.eml": mail(body, "Re: Next week")}))
+    scripted.reply = "The safety training is in the Elm room."
+    text = quoth.ask("Which room is the safety training in?").text
+    assert ("Make that the Elm room." in text, "[quoted: The safety training is in the Oak" in text) == (True, True)
 
 
 def test_an_llm_is_shown_the_reply_with_a_quote_far_below_it(llm, open_quoth, docs):
