@@ -123,12 +123,13 @@ def growth(*_: object) -> None:
             quoth.ingest(docs, progress=until_searchable)
         quoth.ask("What is the highest credit?")  # loads the models
         print_header("seconds", "first", "median of the next")
-        for name, work, times in [
+        works: list[tuple[str, Callable[[], object], int]] = [
             ("sql: a total over 1,000 rows", partial(quoth.sql, _TOTAL), 21),
             ("sql: 100,000 rows joined with 1,000", partial(quoth.sql, _JOIN), 21),
             ("ask: that total", partial(_computed, quoth, "What is the total credit of all customers?"), 3),
             ("ask: that join", partial(_computed, quoth, "What is the total amount of orders in the North region?"), 3),
-        ]:
+        ]
+        for name, work, times in works:
             print_row([name, timed(work), median(paused(work) for _ in range(times))])
 
 

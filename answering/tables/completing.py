@@ -3,7 +3,7 @@
 import sqlglot
 from sqlglot import exp
 
-from answering.tables.cells import Column
+from answering.tables.cells import Column, Type
 from answering.tables.finding import Found
 from answering.tables.joins import path_to
 from answering.tables.measures import Measure
@@ -93,13 +93,11 @@ def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:
             select.set("group", exp.Group(expressions=[each.copy() for each in keys]))
         terms = [*keys, *terms, *ranked]
     elif not select.args.get("distinct"):
-        labels = _names_of(terms, found) or [_label(found.table, found)]
+        labels = _names_of(terms, found) or _own_names(found)
         is_given = any(
             isinstance(each, exp.EQ) and each.expression.is_string and each.this in labels for each in conditions
         )
-        is_named = any(
-            _column(each, found) and not _is_a_quantity(each, found) and not _is_a_code(each, found) for each in terms
-        )
+        is_named = any(_is_worded(_column(each, found)) for each in terms)
         terms = [*sides, *([] if is_given or is_named or sides else labels), *terms, *ranked]
     select.set("expressions", [each.copy() for each in dict.fromkeys(terms)])
 
@@ -120,19 +118,28 @@ def _is_a_quantity(term: exp.Expr, found: Found) -> bool:
     )
 
 
-def _is_a_code(term: exp.Expr, found: Found) -> bool:
-    column = _column(term, found)
-    return bool(column and not column.is_date and all(any(map(str.isdigit, cell)) for cell in column.cells[:5]))
+def _is_worded(column: Column | None) -> bool:
+    """Whether it names things in words, and not by codes or dates."""
+    cells = column.cells[:5] if column and column.type is Type.TEXT else ()
+    return any(not any(map(str.isdigit, cell)) for cell in cells)
+
+
+def _own_names(found: Found) -> list[exp.Expr]:
+    """A row that is known by a number or a date is also shown by its first words."""
+    table = found.table
+    worded = [name for name, each in table.columns.items() if _is_worded(each)]
+    return [_named(table, name, found) for name in [table.label, *worded[: table.label not in worded]]]
 
 
 def _names_of(terms: list[exp.Expr], found: Found) -> list[exp.Expr]:
     """The names of the rows that keys among the terms point to."""
-    return [_label(each.parent, found) for each in found.joins if any(term.name == each.column for term in terms)]
+    pointed = (each for each in found.joins if any(term.name == each.column for term in terms))
+    return [_named(each.parent, each.parent.label, found) for each in pointed if each.parent.label != each.key]
 
 
-def _label(table: Table, found: Found) -> exp.Expr:
-    is_shared = sum(table.label.lower() in map(str.lower, each.columns) for each in found.tables) > 1
-    return sqlglot.parse_one(f"{identifier(table.name)}." * is_shared + identifier(table.label), "duckdb")
+def _named(table: Table, name: str, found: Found) -> exp.Expr:
+    is_shared = sum(name.lower() in map(str.lower, each.columns) for each in found.tables) > 1
+    return sqlglot.parse_one(f"{identifier(table.name)}." * is_shared + identifier(name), "duckdb")
 
 
 def _join(select: exp.Select, found: Found) -> None:

@@ -101,8 +101,11 @@ def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Foun
     elif result and result.rows == [[1]] and "COUNT(*)" in result.query and names_a_row:
         # "How many hard hats are there?" asks for a cell of that row.
         result, faults = _tried(partial(write, may_count=False), run, messages, 1, harmless)
+    elif result and result.rows[1:] and grammar.wants_a_figure:
+        result, faults = _tried(partial(write, one_figure=True), run, messages, 1, harmless)
     if not result or _is_empty(result) or _has(result, Issue.UNCLEAR, Issue.ABSENT, Issue.MEANINGLESS):
-        return Answer(declined=True, chance=0, notices=faults)
+        # What DuckDB says of a query that nobody saw would not help.
+        return Answer(declined=True, chance=0, notices=faults if result else [])
     scores = doubts.features(writer, question, found, replies, result)
     return as_answer(result).but(scores=scores, chance=fitted.chance("query", scores))
 

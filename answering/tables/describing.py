@@ -69,7 +69,7 @@ def as_answer(result: QueryResult) -> Answer:
         Sentence(text=line, verdict=Verdict.COMPUTED, gap="\n" if at else "\n\n") for at, line in enumerate(lines)
     ]
     gap = "\n\n" if lines else " "
-    for notice in [*description.difference(), *result.notices]:
+    for notice in [*description.difference(), *result.remarks]:
         sentences.append(Sentence(text=notice, gap=gap, verdict=Verdict.COMPUTED))
         gap = " "
     computation = Computation(query=result.query, columns=description.names, rows=result.rows, is_cut=result.is_cut)
@@ -143,6 +143,11 @@ class Description:
         rows = f"the {'row' if size == 1 else counted(size, 'row') if size else 'rows'} of {tables}{where}"
         if terms == ["number of rows"] and not keys:
             return f"number of rows of {tables}{where}"
+        match select.expressions[0].unalias():
+            case exp.Div(
+                this=exp.Mul(this=part, expression=exp.Literal(this="100.0")), expression=exp.Subquery() as whole
+            ) if not (keys or terms[1:]):
+                return f"{self._words(part)} of {tables}{where}, in per cent of {self._words(whole)}"
         having = f" whose {self._words(select.args['having'].this)}" if select.args.get("having") else ""
         if select.args.get("limit") and select.args.get("order"):
             key = select.args["order"].expressions[0]
@@ -156,7 +161,9 @@ class Description:
                 if source and source.column.is_date
                 else ("lowest", "highest")
             )
+            count = self._words(select.args["limit"].expression)
             end = ends[bool(key.args.get("desc"))]
+            end = end if count == "1" else f"{count} {end}"
             others = [each for each in terms if each != self._words(ranked)]
             if is_place or not (keys or others):
                 return f"{listed(terms)}, {end} of {rows}" if is_place else f"{end} {listed(terms)} among {rows}"
@@ -185,6 +192,8 @@ class Description:
                 return f"number of different values of {self._words(counted_one)}"
             case exp.Cast() | exp.Round() | exp.TsOrDsToDate():
                 return self._words(node.this)
+            case exp.DateTrunc() | exp.TimestampTrunc():
+                return f"{node.unit.name.lower()} of {self._words(node.this)}"
             case exp.Filter():
                 return f"{self._words(node.this)} where {self._words(node.expression.this)}"
             case exp.Is(expression=exp.Null()):

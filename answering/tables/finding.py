@@ -114,7 +114,8 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
         reachable, joins, known = joins_from(table, read), list[Join](), set(explained[table])
         for join in reachable:
             has_new_value = in_cells[join.parent] - in_cells[table]
-            if explained[join.parent] - known or has_new_value or asked & stems(join.parent.name) - stems(table.name):
+            is_named = asked & stems(f"{join.parent.name} {join.column}") - stems(table.name)
+            if explained[join.parent] - known or has_new_value or is_named:
                 joins += [each for each in path_to(join.parent, reachable) if each not in joins]
                 known |= explained[join.parent]
         found.append(one := Found(table, joins, [], notes.get(table)))
@@ -125,10 +126,9 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
         one.features = {
             "explained": len(known) / max(len(asked), 1),
             "in_title": len(asked & title_stems(table)),
-            "in_columns": len(asked & column_stems(table)),
+            "in_columns": len(asked & column_stems(table)) + len(one.note.columns if one.note else ()),
             "whole_values": len({word for each in one.named if each.is_whole for word in each.words}),
             "is_named": bool(asked & stems(table.name)),
-            "has_note": table in notes,
             "joins": len(joins),
             "behind": min(behind.get(table.name, 15), 15),
             "cosine": 0 if vector is None else float(vectors[card] @ vector),

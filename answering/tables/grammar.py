@@ -22,6 +22,7 @@ _FUNCTIONS = {"average|avg|mean": "AVG", "median": "MEDIAN", "total|sum|add up|c
 _EITHER = "or|either|and"
 _ANOTHER_ROW = "same|than|as|before|after|above|below|next|previous"
 _OPEN_ENDED = "before|after|since|until|till|from|by|up to|onwards?|earlier|later|prior|than"
+_SEASON = "q[1-4]|quarter|half|spring|summer|autumn|fall|winter"
 _EACH = "each|every|per|by|breakdown|compared?|across"
 _NEGATION = r"no|not|non|none|never|n\w*ther|nothing|without|zero|out|other|except|besides|exclud\w+|\w+n['’]t|un\w+"
 _EXTREME = r"\w+est|most|least|worst|max\w*|min\w*|top|bottom|first|last|peak|record|lead\w*"
@@ -44,6 +45,7 @@ class Grammar:
         self._runs = {run: stems(run) for run in runs if stems(run.split()[0]) and stems(run.split()[-1])}
         self._capitalised = {word for word in words[1:] if word[0].isupper()}
         self.wants_each = self._says(_EACH)
+        self.wants_a_figure = self._says("how many|how much") and not self._says(f"{_EACH}|{_EITHER}|than|{_EXTREME}")
         called = (
             names
             for words, names in _FUNCTIONS.items()
@@ -52,7 +54,7 @@ class Grammar:
         )
         self.function = next(called, "")
 
-    def pattern(self, *, may_count: bool = True, only_names: bool = False) -> str:
+    def pattern(self, *, may_count: bool = True, only_names: bool = False, one_figure: bool = False) -> str:
         """With `only_names`, a text that no cell has must be a capitalised one."""
         table, anything = re.escape(identifier(self._found.table.name)), _literally(self._columns)
         numbers, dates = self._of_type(Type.INTEGER, Type.REAL), self._of_type(Type.DATE, Type.TIMESTAMP)
@@ -91,16 +93,20 @@ class Grammar:
         if called := [calls[name] for name in self.function.split("|") if name in calls]:
             may_name = self.wants_each or self._says("which|who|whose|top|highest|lowest|most|least|or")
             shown = f"(?:{_either(anything, period)}, )?" * may_name + _either(*called)
+        elif one_figure:
+            shown = aggregate
         amounts = [each for each in self._figures if each not in self._years]
         limit = _literally(map(literal, self._limits or [1] * self._says(f"{_EXTREME}|{_ANOTHER_ROW}|or")))
         having = f"(?: HAVING {aggregate}{_SIGN}{_literally(map(literal, amounts + [1] * self._says('once')))})?"
         query = (
-            rf"SELECT (?:{shown}|{aggregate} \* 100\.0 / {figure}) FROM {table}"
+            f"SELECT {shown} FROM {table}"
             f"(?: WHERE {condition}(?: {'(?:AND|OR)' if self._says(_EITHER) else 'AND'} {condition}){{0,3}})?"
             f"(?: GROUP BY {key}(?:, {key})?{having})?"
             f"(?: ORDER BY (?:{term}|rowid) (?:ASC|DESC)(?: LIMIT {limit}(?: OFFSET [12])?)?)?;"
         )
-        return _either(_REFUSALS, query, f"SELECT (?:{cell} - {cell}|{figure} - {figure});")
+        share = rf"SELECT {aggregate} \* 100\.0 / {figure} FROM {table}{where};"
+        gaps = (rf"\(SELECT {kind} FROM {table}{where}\)" for kind in (numbers, dates))
+        return _either(_REFUSALS, query, share, *(f"SELECT {each} - {each};" for each in (*gaps, figure)))
 
     def takes_a_word_for_a_name(self, query: str) -> bool:
         texts = (literal(text) for run in self._unknown(False) - self._unknown(True) for text in (run, run.title()))
@@ -194,7 +200,7 @@ class Grammar:
         weekdays = [day for day in calendar.day_name if day.lower() in question.lower()]
         parts = {
             "YEAR": self._years,
-            "MONTH": months or range(1, 13),
+            "MONTH": months or [*range(1, 13)] * self._says(_SEASON),
             "QUARTER": range(1, 5) if has_parts else (),
             "DAYNAME": weekdays,
         }

@@ -53,7 +53,10 @@ class Syntax:
 
     def source(self, node: exp.Expr) -> Source | None:
         """The table's column that the node is, if it is no more than that."""
-        return self._sources.get(id(node.unalias().unnest()))
+        node = node.unalias().unnest()
+        if isinstance(node, exp.Coalesce) and all(each.name == node.this.name for each in node.expressions):
+            node = node.this  # a key in USING has been spelled out so
+        return self._sources.get(id(node))
 
     def sources(self, node: exp.Expr) -> list[Source]:
         return list(filter(None, map(self.source, node.find_all(exp.Column))))
