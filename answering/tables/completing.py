@@ -8,7 +8,7 @@ from answering.tables.finding import Found
 from answering.tables.joins import path_to
 from answering.tables.measures import Measure
 from answering.tables.prompt import identifier
-from answering.tables.table import Table
+from answering.tables.table import Table, is_worded
 
 
 def completed(query: str, found: Found, measure: Measure | None, *, wants_a_sum: bool, wants_each: bool) -> str:
@@ -23,7 +23,7 @@ def completed(query: str, found: Found, measure: Measure | None, *, wants_a_sum:
             column.replace(exp.paren(formula) if isinstance(column.parent, exp.Binary) else formula)
     if tree.args.get("from_"):
         _as_either(tree)
-        _rank_the_rows_left(tree)
+        _relate_to_subquery(tree)
         _as_ranking(tree, wants_each)
         _show_details(tree, found, wants_a_sum)
     for select in list(tree.find_all(exp.Select)):
@@ -39,26 +39,42 @@ def with_ties(query: str, tied: int) -> str:
 
 
 def _as_either(select: exp.Select) -> None:
-    """A cell has one value, so `a = 1 AND a = 2` means the rows with either, as does `a = 1 OR a = 2`."""
-    for pair in list(select.find_all(exp.And, exp.Or)):
-        left, right = pair.this, pair.expression
-        if isinstance(left, exp.EQ) and isinstance(right, exp.EQ) and left.this == right.this:
-            pair.replace(exp.In(this=left.this, expressions=[left.expression, right.expression]))
+    """A cell has one value, so `a = 1 AND a = 2` means the rows with either. So does `OR`, whatever stands before."""
+    for pair in reversed(list(select.find_all(exp.And, exp.Or))):
+        left, right = pair.this.expression if isinstance(pair.this, exp.And) else pair.this, pair.expression
+        are_values = all(
+            isinstance(each, exp.EQ) and isinstance(each.expression, exp.Literal) for each in (left, right)
+        )
+        if are_values and left.this == right.this:
+            left.replace(exp.In(this=left.this, expressions=[left.expression, right.expression]))
+            pair.replace(pair.this)
 
 
-def _rank_the_rows_left(select: exp.Select) -> None:
-    """In `x = (SELECT MAX(x) ...)` the model states the other conditions inside or outside, and means both."""
+def _relate_to_subquery(select: exp.Select) -> None:
+    """`x = (SELECT MAX(x) ...)` is a ranking of the rows that meet the conditions inside and outside it.
+
+    `x = (SELECT x ...)` asks for other rows than the one inside.
+    """
+    conditions = _conditions(select)
     is_of_rows = not any(each.find(exp.AggFunc) for each in select.expressions)
-    for condition in list(select.find_all(exp.EQ)) if is_of_rows else ():
-        inner = condition.expression.unnest()
-        if isinstance(inner, exp.Select) and isinstance(call := inner.expressions[0], exp.Min | exp.Max):
-            condition.replace(inner.args["where"].this if inner.args.get("where") else exp.true())
-            where = select.args["where"].this
-            parts = where.flatten() if isinstance(where, exp.And) else [where]
-            rest = [each for each in dict.fromkeys(parts) if each != exp.true()]
+    for condition in (each for each in conditions if isinstance(each, exp.EQ)):
+        if isinstance(inner := condition.expression.unnest(), exp.Select):
+            term, own = inner.expressions[0], _conditions(inner)
+            rest = [each for each in conditions if each not in own]
+            if isinstance(term, exp.Min | exp.Max) and is_of_rows:
+                rest = [each for each in [*rest, *own] if each is not condition]
+                _rank(select, term)
+            elif term == condition.this and term.name != "rowid":
+                rest.append(exp.not_(exp.and_(*own)))
+            else:
+                continue
             select.set("where", exp.Where(this=exp.and_(*rest)) if rest else None)
-            _rank(select, call)
             return
+
+
+def _conditions(select: exp.Select) -> list[exp.Expr]:
+    where = select.args["where"].this if select.args.get("where") else None
+    return list(where.flatten()) if isinstance(where, exp.And) else [where] if where else []
 
 
 def _rank(select: exp.Select, call: exp.Expr) -> None:
@@ -89,6 +105,9 @@ def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:
     if keys or any(each.find(exp.AggFunc) for each in [*terms, *ranked]):
         plain = [each for each in terms if not each.find(exp.AggFunc) and not _is_a_quantity(each, found)]
         terms = [each if each.find(exp.AggFunc) or each in [*plain, *keys] else exp.Sum(this=each) for each in terms]
+        for at, each in enumerate(ranked):
+            if _is_a_quantity(each, found) and not each.find(exp.AggFunc) and each not in keys:
+                ranked[at] = each.replace(exp.Sum(this=each.copy()))
         if keys := list(dict.fromkeys([*_names_of([*keys, *plain], found), *keys, *plain, *sides * (not wants_a_sum)])):
             select.set("group", exp.Group(expressions=[each.copy() for each in keys]))
         terms = [*keys, *terms, *ranked]
@@ -119,9 +138,8 @@ def _is_a_quantity(term: exp.Expr, found: Found) -> bool:
 
 
 def _is_worded(column: Column | None) -> bool:
-    """Whether it names things in words, and not by codes or dates."""
     cells = column.cells[:5] if column and column.type is Type.TEXT else ()
-    return any(not any(map(str.isdigit, cell)) for cell in cells)
+    return any(map(is_worded, cells))
 
 
 def _own_names(found: Found) -> list[exp.Expr]:

@@ -163,7 +163,7 @@ class Description:
             )
             count = self._words(select.args["limit"].expression)
             end = ends[bool(key.args.get("desc"))]
-            end = end if count == "1" else f"{count} {end}"
+            rows += "" if count == "1" else f" (the top {count})"
             others = [each for each in terms if each != self._words(ranked)]
             if is_place or not (keys or others):
                 return f"{listed(terms)}, {end} of {rows}" if is_place else f"{end} {listed(terms)} among {rows}"
@@ -193,7 +193,7 @@ class Description:
             case exp.Cast() | exp.Round() | exp.TsOrDsToDate():
                 return self._words(node.this)
             case exp.DateTrunc() | exp.TimestampTrunc():
-                return f"{node.unit.name.lower()} of {self._words(node.this)}"
+                return f"{node.text('unit').lower()} of {self._words(node.this)}"
             case exp.Filter():
                 return f"{self._words(node.this)} where {self._words(node.expression.this)}"
             case exp.Is(expression=exp.Null()):

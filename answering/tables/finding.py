@@ -8,7 +8,7 @@ from functools import cached_property
 from answering.fitted import score
 from answering.gather import Evidence
 from answering.scope import SearchScope
-from answering.tables.cells import Column, Type
+from answering.tables.cells import YEARS, Column, Type
 from answering.tables.directory import Tables
 from answering.tables.joins import Join, joins_from, path_to
 from answering.tables.table import Origin, Table
@@ -21,7 +21,10 @@ _MOST_TABLES = 20  # that are looked at
 _SMALL = 10_000  # rows; a larger table is read only if something points to it
 _NOTES = 10  # passages in which one is looked for
 _LONGEST_NOTE = 500  # characters
+_LONGEST_VALUE = 120  # characters; a longer cell is prose
 _MOST_VALUES = 6  # that one name of a question may mean
+
+_Stems = dict[Table, set[str]]
 
 
 @dataclass(frozen=True)
@@ -111,13 +114,7 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
     vectors = scope.collection.documents.memo(f"table vectors {scope.collection.generation.id}", dict)
     found = []
     for table in read:
-        reachable, joins, known = joins_from(table, read), list[Join](), set(explained[table])
-        for join in reachable:
-            has_new_value = in_cells[join.parent] - in_cells[table]
-            is_named = asked & stems(f"{join.parent.name} {join.column}") - stems(table.name)
-            if explained[join.parent] - known or has_new_value or is_named:
-                joins += [each for each in path_to(join.parent, reachable) if each not in joins]
-                known |= explained[join.parent]
+        joins, known = _useful_joins(table, read, asked, explained, in_cells)
         found.append(one := Found(table, joins, [], notes.get(table)))
         one.named = [each for own in one.tables for each in named[own]]
         card = f"{table.name} {table.parts[0].origin.outline.caption[:120]}: {', '.join(list(table.columns)[:24])}"
@@ -134,6 +131,22 @@ def find_tables(scope: SearchScope, tables: Tables, question: str, evidence: Evi
             "cosine": 0 if vector is None else float(vectors[card] @ vector),
         }
     return sorted(found, key=lambda each: -each.score)
+
+
+def _useful_joins(
+    table: Table, tables: Sequence[Table], asked: set[str], explained: _Stems, in_cells: _Stems
+) -> tuple[list[Join], set[str]]:
+    """The joins that explain more of the question, and all that is then explained."""
+    reachable, joins, known = joins_from(table, tables), list[Join](), set(explained[table])
+    lacks_dates = any(word.isdecimal() and int(word) in YEARS for word in asked) and not table.is_dated
+    for join in reachable:
+        has_more = explained[join.parent] - known or in_cells[join.parent] - in_cells[table]
+        is_named = asked & stems(f"{join.parent.name} {join.column}") - stems(table.name)
+        if has_more or is_named or (lacks_dates and join.parent.is_dated):
+            joins += [each for each in path_to(join.parent, reachable) if each not in joins]
+            known |= explained[join.parent]
+            lacks_dates = lacks_dates and not join.parent.is_dated
+    return joins, known
 
 
 def _notes(scope: SearchScope, question: str, unexplained: set[str], tables: Sequence[Table]) -> dict[Table, Note]:
@@ -181,7 +194,7 @@ def _named_values(question: str, table: Table) -> Iterator[Named]:
                 Named(column, each, frozenset([str(each)]), True) for each in numbers if each in column.distinct
             )
         for cell, folded in column.folded.items() if column.type is Type.TEXT and starts else ():
-            own = stems(cell) if search(folded) else None
+            own = stems(cell) if len(cell) <= _LONGEST_VALUE and search(folded) else None
             if (
                 own
                 and (words := frozenset(own & asked))

@@ -52,7 +52,7 @@ class Grammar:
             if (word := re.search(rf"\b(?:{words})\b", question, re.I))
             and not stems(word[0]) & column_stems(found.table)
         )
-        self.function = next(called, "")
+        self.function = next(called, "SUM" if found.note else "")
 
     def pattern(self, *, may_count: bool = True, only_names: bool = False, one_figure: bool = False) -> str:
         """With `only_names`, a text that no cell has must be a capitalised one."""
@@ -95,6 +95,9 @@ class Grammar:
             shown = f"(?:{_either(anything, period)}, )?" * may_name + _either(*called)
         elif one_figure:
             shown = aggregate
+        elif self._says("how many|how much|difference"):
+            figured = _literally(name for name, each in self._columns.items() if _has_figures(each))
+            shown = f"(?:{term}, ){{0,2}}{_either(figured, reckoned, aggregate)}(?:, {term})?"
         amounts = [each for each in self._figures if each not in self._years]
         limit = _literally(map(literal, self._limits or [1] * self._says(f"{_EXTREME}|{_ANOTHER_ROW}|or")))
         having = f"(?: HAVING {aggregate}{_SIGN}{_literally(map(literal, amounts + [1] * self._says('once')))})?"
@@ -215,6 +218,10 @@ class Grammar:
 def asked_figures(question: str) -> list[float]:
     text = re.sub(r"\ban? (?=hundred|thousand|million|billion)", "1 ", question, flags=re.IGNORECASE)
     return [each.value for each in figures_in(re.sub(r"(?<=\d)[kK]\b", " thousand", text))]
+
+
+def _has_figures(column: Column) -> bool:
+    return not column.is_date and any(map(str.isdigit, "".join(column.cells[:5])))
 
 
 def _against(term: str, value: str) -> str:

@@ -124,8 +124,7 @@ def flat_columns(question: str, found: Found) -> dict[str, Column]:
     columns = {
         f"{identifier(table.name)}.{identifier(name)}" if names.count(name.lower()) > 1 else identifier(name): column
         for table, name, column in every
-        if column in named
-        or not (column.is_added and (name != "file" or any(each.is_date for each in table.columns.values())))
+        if column in named or not (column.is_added and (name != "file" or table.is_dated))
     }
     first = [*list(columns.values())[: _MOST_COLUMNS // 3], *(table.columns[table.label] for table in found.tables)]
     ranked = sorted(

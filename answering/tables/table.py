@@ -66,13 +66,22 @@ class Table:
         spelled = [each.name if each.name.lower() == name else name for each, name in zip(columns, names, strict=True)]
         return dict(zip(numbered(spelled), columns, strict=True))
 
+    @property
+    def is_dated(self) -> bool:
+        return any(each.is_date for each in self.columns.values())
+
     @cached_property
     def label(self) -> str:
         """The column by which a person would name a row."""
         naming = [name for name, each in self.columns.items() if not each.is_number or each.is_identifier]
         distinct = [name for name in naming if 2 * len(self.columns[name].distinct) > len(self)]
-        worded = [name for name in distinct[:2] if not any(map(str.isdigit, self.columns[name].cells[0]))]
+        worded = [name for name in distinct[:2] if is_worded(self.columns[name].cells[0])]
         return next(iter([*worded, *distinct, *naming, *self.columns]))
+
+
+def is_worded(cell: str) -> bool:
+    """Whether it is a name, and no code or date."""
+    return not cell.isupper() and not any(map(str.isdigit, cell))
 
 
 def sql_name(text: str) -> str:

@@ -110,7 +110,7 @@ def test_a_total_says_what_was_left_out_and_cites_its_rows(built_in):
         (
             "Which order has the highest amount?",
             'SELECT "order" FROM orders ORDER BY amount DESC LIMIT 1;',
-            ["A2", "$1,200"],
+            ["A2", "Birch", "$1,200"],
         ),
         (
             "What percentage of orders are from Birch?",
@@ -127,7 +127,7 @@ def test_a_total_says_what_was_left_out_and_cites_its_rows(built_in):
 def test_one_row_is_a_sentence(built_in, question, query, expected):
     answer = built_in(question, query, "orders.csv")
     assert len(rows(answer)) == 1
-    figures = answer.sentences[0].text.rpartition(": ")[2].removesuffix(".").split()
+    figures = answer.sentences[0].text.rpartition(": ")[2].removesuffix(".").replace(", ", " ").split()
     assert set(map(str, expected)) <= set(figures), answer.text
 
 
