@@ -24,7 +24,6 @@ from core.text.words import squeeze
 from quoth import Quoth, Writer
 
 _OFFICE = Path(__file__).with_name("office")
-_COST_OF_WRONG = 1.5  # against a right answer
 _TOTAL = "SELECT SUM(credit) FROM customers"
 _JOIN = "SELECT region, SUM(amount) FROM orders JOIN customers USING (customer) GROUP BY region"
 
@@ -98,9 +97,7 @@ def fit(quoth: Quoth, data: Path) -> None:
     sets = ("office", "sheets", "wikitables", "business")
     asked = [each for name in sets for each in outcomes(name, "fit", quoth, data, decline_below=0)]
     computed = [each for each in asked if each.answer.computations]
-    fit_weights(
-        "query", [each.answer.scores for each in computed], [each.is_right for each in computed], _COST_OF_WRONG
-    )
+    fit_weights("query", [each.answer.scores for each in computed], [each.is_right for each in computed])
 
 
 def growth(*_: object) -> None:

@@ -67,6 +67,10 @@ class Column:
     def is_of_years(self) -> bool:
         return self.type is Type.INTEGER and all(value in YEARS for value in self.distinct)
 
+    @property
+    def is_amount(self) -> bool:
+        return self.is_number and not self.is_identifier and not self.is_of_years
+
     @cached_property
     def distinct(self) -> dict[Any, str]:
         """Each value with a cell that has it."""

@@ -132,9 +132,7 @@ def _column(term: exp.Expr, found: Found) -> Column | None:
 
 def _is_a_quantity(term: exp.Expr, found: Found) -> bool:
     column = _column(term, found)
-    return isinstance(term, exp.Binary) or bool(
-        column and column.is_number and not column.is_identifier and not column.is_of_years
-    )
+    return isinstance(term, exp.Binary) or bool(column and column.is_amount)
 
 
 def _is_worded(column: Column | None) -> bool:
@@ -156,7 +154,8 @@ def _names_of(terms: list[exp.Expr], found: Found) -> list[exp.Expr]:
 
 
 def _named(table: Table, name: str, found: Found) -> exp.Expr:
-    is_shared = sum(name.lower() in map(str.lower, each.columns) for each in found.tables) > 1
+    merged = sum(name.lower() == each.key.lower() == each.column.lower() for each in found.joins)  # by USING
+    is_shared = sum(name.lower() in map(str.lower, each.columns) for each in found.tables) - merged > 1
     return sqlglot.parse_one(f"{identifier(table.name)}." * is_shared + identifier(name), "duckdb")
 
 

@@ -57,7 +57,7 @@ def table_answer(
         notes = [each.note.text for each in found if each.note and each.note.text not in "".join(prose)]
         answer = _by_llm(writer, tables, question, found, "\n".join([*prose, *notes]))
     else:
-        answer = by_built_in(writer, tables, question, found[0])
+        answer = _by_built_in(writer, tables, question, found[0])
     if not answer.declined and answer.chance >= least_chance:
         return answer.but(hits=declined.hits)
     notices = answer.notices if answer.declined and answer.notices else [_unsure(found[0], question)]
@@ -77,7 +77,7 @@ def _by_llm(writer: AnswerWriter, tables: Tables, question: str, found: list[Fou
     return as_answer(result)
 
 
-def by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Found) -> Answer:
+def _by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Found) -> Answer:
     columns, measure = prompt.flat_columns(question, found), measure_of(writer, found)
     columns = measure.in_place_of(columns, question) if measure else columns
     grammar, messages = Grammar(question, found, columns), prompt.for_a_small_model(question, found, columns)

@@ -19,8 +19,7 @@ def features(
 ) -> dict[str, float]:
     reply = replies[-1]
     tree, asked = result.syntax.tree, stems(question)
-    columns = list(dict.fromkeys(each.column for each in result.syntax.sources(tree)))
-    literals = [each for each in tree.find_all(exp.Literal) if each.find_ancestor(exp.Where, exp.Having)]
+    columns = [each.column for each in result.syntax.sources(tree)]
     used = stems(" ".join([*(each.name for each in columns), *(each.name for each in tree.find_all(exp.Literal))]))
     titles = set().union(*map(title_stems, found.tables))
     known = titles.union(
@@ -32,27 +31,15 @@ def features(
         float(w) for w in used if w.isdecimal()
     }
     stated = asked_figures(question)
-    names = stems(" ".join(word for word in question.split()[1:] if word[0].isupper()))
     told = Description(result).what
     return {
         "regret": math.log1p(reply.regret),
         "surprise": math.log1p(reply.surprise),
         "unknown_words": len({each for each in asked - known - used if each.isalpha()}) / max(len(asked), 1),
-        "unknown_names": bool(names - known - used),
-        "unused_values": any(
-            each.is_whole and not each.words & (used | titles | column_stems(found.table)) for each in found.named
-        ),
-        "unused_columns": any(
-            (own := stems(column.name)) and own <= asked - used - titles
-            for table in found.tables
-            for column in table.columns.values()
-        ),
         "unused_hints": bool({each for each in asked - used - titles if each.isalpha()} & column_stems(found.table)),
         "unused_figures": any(
             not {abs(each), each % 100, each / 100} & numbers and f"{each:.0f}" not in titles for each in stated
         ),
-        "unasked_texts": any(each.is_string and not stems(each.name) & asked for each in literals),
-        "unasked_columns": any(each.is_number and not stems(each.name) & asked for each in columns),
         "retried": len(replies) > 1,
         "subqueries": bool(tree.find(exp.Subquery)),
         "several_rows": len(result.rows) > 1,

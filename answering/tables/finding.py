@@ -150,17 +150,29 @@ def _useful_joins(
 
 
 def _notes(scope: SearchScope, question: str, unexplained: set[str], tables: Sequence[Table]) -> dict[Table, Note]:
-    """The paragraph that has a word which no table explains, such as "sales", and names the most figures of one."""
+    """The paragraph that has a word which no table explains, such as "sales", and names the most amounts of a sheet."""
     words = [word.lower() for word in re.findall(r"[^\W\d_]+", question) if stems(word) & unexplained]
+    amounts = {
+        table: {name: stems(each.name) for name, each in table.columns.items() if each.is_amount}
+        for table in tables
+        if table.parts[0].origin.outline.header.place.rows
+    }
+    if (
+        not words
+        or not amounts
+        or any(own <= stems(question) for each in amounts.values() for own in each.values() if own)
+    ):
+        return {}
     options = []
-    for chunk in (hit.passage.chunk for hit in (scope.search(" ".join(words), _NOTES).hits if words else ())):
-        for text in (chunk.text[span.start : span.end] for span in chunk.spans if span.kind is Kind.PARAGRAPH):
-            own = stems(text)
-            # Its heading tells the word that it defines from others that it happens to have.
-            word = max(words, key=lambda word: (stems(word) <= own, chunk.model_text.lower().count(word)))
-            for table in tables if stems(word) <= own else ():
-                figures = (name for name, each in table.columns.items() if each.is_number and not each.is_identifier)
-                named = [name for name in figures if set() < stems(table.columns[name].name) <= own]
+    for chunk in (hit.passage.chunk for hit in scope.search(" ".join(words), _NOTES).hits):
+        texts = [(span.kind, chunk.text[span.start : span.end]) for span in chunk.spans]
+        # The headings tell the word that is defined from others that a paragraph happens to have.
+        headings = stems(" ".join([chunk.context, *(text for kind, text in texts if kind is Kind.HEADING)]))
+        for text in (text for kind, text in texts if kind is Kind.PARAGRAPH):
+            held = stems(text)
+            word = next((word for word in words if stems(word) <= held & headings), "")
+            for table, own in amounts.items() if word else ():
+                named = [name for name in own if set() < own[name] <= held]
                 options += [(table, Note(word, text[:_LONGEST_NOTE], named))] if named[1:] else []
     return dict([max(options, key=lambda option: len(option[1].columns))] if options else [])
 

@@ -52,7 +52,7 @@ class Grammar:
             if (word := re.search(rf"\b(?:{words})\b", question, re.I))
             and not stems(word[0]) & column_stems(found.table)
         )
-        self.function = next(called, "SUM" if found.note else "")
+        self.function = next(called, "SUM" if found.note and identifier(found.note.word) in columns else "")
 
     def pattern(self, *, may_count: bool = True, only_names: bool = False, one_figure: bool = False) -> str:
         """With `only_names`, a text that no cell has must be a capitalised one."""

@@ -25,11 +25,7 @@ class Measure:
     def in_place_of(self, columns: dict[str, Column], question: str) -> dict[str, Column]:
         """Amounts that the question does not name would only be taken for it."""
         asked = stems(question)
-        kept = {
-            name: each
-            for name, each in columns.items()
-            if not each.is_number or each.is_identifier or each.is_of_years or stems(each.name) <= asked
-        }
+        kept = {name: each for name, each in columns.items() if not each.is_amount or stems(each.name) <= asked}
         return kept | {self.name: Column(self.name, Type.REAL, (), ())}
 
 
@@ -40,5 +36,6 @@ def measure_of(writer: AnswerWriter, found: Found) -> Measure | None:
     column = f"(?:{'|'.join(map(re.escape, names))})"
     factor = rf"(?:{column}|\((?:1|{column}) [-+] {column}(?: / 100)?\))"
     request = _REQUEST.format(note=found.note.text, columns=", ".join(names), word=found.note.word)
-    formula = writer.fill_in([{"role": "user", "content": request}], f"{factor}(?: [-+*/] {factor}){{1,4}}").text
+    form = f"{factor}(?: [-+*/] {factor}){{1,4}}"
+    formula = writer.fill_in([{"role": "user", "content": request}], form).text
     return Measure(identifier(found.note.word), formula) if formula else None

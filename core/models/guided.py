@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from llguidance import LLMatcher
 
 _WORTH_TRYING = 1.0  # the regret that a branch must stand to save
-_HOPELESS = 12.0  # the regret at which a search ends, since it would take a minute to find nonsense
+_HOPELESS = 9.0  # the regret at which a search ends; beyond it, a minute goes into finding nonsense
 
 
 class Guided(NamedTuple):

@@ -137,7 +137,7 @@ def test_one_row_is_a_sentence(built_in, question, query, expected):
         (
             "Which orders have a quantity over 4?",
             "SELECT quantity FROM orders WHERE quantity > 4;",
-            [["A2", 5], ["A6", 9]],
+            [["A2", "Birch", 5], ["A6", "Birch", 9]],
         ),
         (
             "total quantity by region",
