@@ -40,9 +40,6 @@ class AnswerWriter(Protocol):
     def fill_in(self, messages: Messages, form: str) -> Guided:
         """`form` is a regular expression for the reply. Only the built-in model can be held to it."""
 
-    def agreement(self, messages: Messages) -> float:
-        """Its reply to a question of yes or no, as a logit."""
-
     def write(self, attempt: Attempt) -> Iterator[Answer]:
         """Ever longer answers. The last one has its `chance`, and is `declined` if there is nothing to show."""
 
@@ -58,9 +55,6 @@ class QuoteWriter:
 
     def fill_in(self, messages: Messages, form: str) -> Guided:
         return Guided("")
-
-    def agreement(self, messages: Messages) -> float:
-        return 0
 
     def write(self, attempt: Attempt) -> Iterator[Answer]:
         excerpt = select_excerpt(attempt.candidates)

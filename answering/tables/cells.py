@@ -71,6 +71,11 @@ class Column:
     def is_amount(self) -> bool:
         return self.is_number and not self.is_identifier and not self.is_of_years
 
+    @property
+    def recurs(self) -> bool:
+        """Whether its values name groups of rows rather than single ones."""
+        return 2 * len(self.distinct) <= len(self.values)
+
     @cached_property
     def distinct(self) -> dict[Any, str]:
         """Each value with a cell that has it."""

@@ -38,6 +38,20 @@ def with_ties(query: str, tied: int) -> str:
     return tree.limit(int(tree.args["limit"].expression.name) + tied).sql("duckdb")
 
 
+def added_up(query: str, found: Found) -> str:
+    """A ranking of rows by an amount, as one of the groups that it names by their sums. Nothing for other queries."""
+    tree = sqlglot.parse_one(query, "duckdb")
+    assert isinstance(tree, exp.Select)
+    if tree.find(exp.AggFunc) or not tree.args.get("limit") or len(tree.expressions) != 2:
+        return ""
+    key, amount = tree.expressions
+    if not (_is_a_quantity(amount, found) and (column := _column(key, found)) and column.recurs):
+        return ""
+    total, order = exp.Sum(this=amount.copy()), tree.args["order"].expressions[0]
+    order.set("this", total.copy())
+    return tree.select(key.copy(), total, append=False).group_by(key.copy()).limit(1).sql("duckdb")
+
+
 def _as_either(select: exp.Select) -> None:
     """A cell has one value, so `a = 1 AND a = 2` means the rows with either. So does `OR`, whatever stands before."""
     for pair in reversed(list(select.find_all(exp.And, exp.Or))):
@@ -144,7 +158,8 @@ def _own_names(found: Found) -> list[exp.Expr]:
     """A row that is known by a number or a date is also shown by its first words."""
     table = found.table
     worded = [name for name, each in table.columns.items() if _is_worded(each)]
-    return [_named(table, name, found) for name in [table.label, *worded[: table.label not in worded]]]
+    names = [] if table.columns[table.label].recurs else [table.label, *worded[: table.label not in worded]]
+    return [_named(table, name, found) for name in names]
 
 
 def _names_of(terms: list[exp.Expr], found: Found) -> list[exp.Expr]:

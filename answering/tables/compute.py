@@ -11,7 +11,7 @@ from answering.routes import Route, route_of
 from answering.scope import SearchScope
 from answering.tables import doubts, engine, prompt
 from answering.tables.check import Issue
-from answering.tables.completing import completed, with_ties
+from answering.tables.completing import added_up, completed, with_ties
 from answering.tables.describing import as_answer
 from answering.tables.directory import Tables
 from answering.tables.engine import QueryError
@@ -20,6 +20,7 @@ from answering.tables.grammar import Grammar
 from answering.tables.measures import measure_of
 from answering.tables.query import QueryResult, run_query
 from answering.write import AnswerWriter
+from answering.write_built_in import BuiltInWriter
 from core.documents import Kind
 from core.models.guided import Guided
 from core.models.llm import Messages
@@ -52,12 +53,12 @@ def table_answer(
         return None
     engine.warm_up()
     yield Answer(hits=declined.hits, doing=f"Working it out from {found[0].table.name}")
-    if writer.kind is Writer.LLM:
+    if isinstance(writer, BuiltInWriter):
+        answer = _by_built_in(writer, tables, question, found[0])
+    else:
         prose = [each.shown for each in best if all(span.kind is not Kind.ROW for span in each.passage.chunk.spans)]
         notes = [each.note.text for each in found if each.note and each.note.text not in "".join(prose)]
         answer = _by_llm(writer, tables, question, found, "\n".join([*prose, *notes]))
-    else:
-        answer = _by_built_in(writer, tables, question, found[0])
     if not answer.declined and answer.chance >= least_chance:
         return answer.but(hits=declined.hits)
     notices = answer.notices if answer.declined and answer.notices else [_unsure(found[0], question)]
@@ -77,7 +78,7 @@ def _by_llm(writer: AnswerWriter, tables: Tables, question: str, found: list[Fou
     return as_answer(result)
 
 
-def _by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Found) -> Answer:
+def _by_built_in(writer: BuiltInWriter, tables: Tables, question: str, found: Found) -> Answer:
     columns, measure = prompt.flat_columns(question, found), measure_of(writer, found)
     columns = measure.in_place_of(columns, question) if measure else columns
     grammar, messages = Grammar(question, found, columns), prompt.for_a_small_model(question, found, columns)
@@ -89,8 +90,7 @@ def _by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Fou
 
     def run(query: str) -> QueryResult:
         query = completed(query, found, measure, wants_a_sum=bool(grammar.function), wants_each=grammar.wants_each)
-        result = run_query(tables, query, KEPT_ROWS)
-        return run_query(tables, with_ties(result.query, result.check.tied), KEPT_ROWS) if result.check.tied else result
+        return _with_its_ties(tables, query)
 
     # Told of a fault, this model gives up. So it is asked anew, with a grammar that leaves no room for that fault.
     harmless = (Issue.BLANKS, Issue.ELSEWHERE, Issue.TIED)
@@ -107,7 +107,22 @@ def _by_built_in(writer: AnswerWriter, tables: Tables, question: str, found: Fou
         # What DuckDB says of a query that nobody saw would not help.
         return Answer(declined=True, chance=0, notices=faults if result else [])
     scores = doubts.features(writer, question, found, replies, result)
-    return as_answer(result).but(scores=scores, chance=fitted.chance("query", scores))
+    answer = as_answer(result).but(scores=scores, chance=fitted.chance("query", scores))
+    # "Which shop did we spend the most at?" may mean one bill or all of them, so both are given.
+    if grammar.may_mean_sums and len(result.rows) == 1 and (query := added_up(result.query, found)):
+        other = _with_its_ties(tables, query)
+        if len(other.rows) == 1 and all(each.issue in harmless for each in other.findings):
+            sums = as_answer(other)
+            told = sums.sentences[0].model_copy(update={"citations": (), "gap": "\n\n"})
+            return answer.but(
+                sentences=[*answer.sentences, told], computations=[*sums.computations, *answer.computations]
+            )
+    return answer
+
+
+def _with_its_ties(tables: Tables, query: str) -> QueryResult:
+    result = run_query(tables, query, KEPT_ROWS)
+    return run_query(tables, with_ties(query, result.check.tied), KEPT_ROWS) if result.check.tied else result
 
 
 def _tried(

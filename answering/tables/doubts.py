@@ -8,14 +8,14 @@ from answering.tables.describing import Description
 from answering.tables.finding import Found, column_stems, stems, title_stems
 from answering.tables.grammar import asked_figures
 from answering.tables.query import QueryResult
-from answering.write import AnswerWriter
+from answering.write_built_in import BuiltInWriter
 from core.models.guided import Guided
 
 _JUDGING = "Question: {}\n\nCalculation: {}\n\nDoes this calculation give what the question asks for? Reply Yes or No."
 
 
 def features(
-    writer: AnswerWriter, question: str, found: Found, replies: list[Guided], result: QueryResult
+    writer: BuiltInWriter, question: str, found: Found, replies: list[Guided], result: QueryResult
 ) -> dict[str, float]:
     reply = replies[-1]
     tree, asked = result.syntax.tree, stems(question)

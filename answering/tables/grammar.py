@@ -45,6 +45,7 @@ class Grammar:
         self._runs = {run: stems(run) for run in runs if stems(run.split()[0]) and stems(run.split()[-1])}
         self._capitalised = {word for word in words[1:] if word[0].isupper()}
         self.wants_each = self._says(_EACH)
+        self.may_mean_sums = self._says("most|least|top")
         self.wants_a_figure = self._says("how many|how much") and not self._says(f"{_EACH}|{_EITHER}|than|{_EXTREME}")
         called = (
             names

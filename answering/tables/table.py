@@ -74,7 +74,7 @@ class Table:
     def label(self) -> str:
         """The column by which a person would name a row."""
         naming = [name for name, each in self.columns.items() if not each.is_number or each.is_identifier]
-        distinct = [name for name in naming if 2 * len(self.columns[name].distinct) > len(self)]
+        distinct = [name for name in naming if not self.columns[name].recurs]
         worded = [name for name in distinct[:2] if is_worded(self.columns[name].cells[0])]
         return next(iter([*worded, *distinct, *naming, *self.columns]))
 

@@ -160,8 +160,9 @@ def test_one_row_is_a_sentence(built_in, question, query, expected):
 def test_several_rows_are_a_table(built_in, question, query, expected):
     answer = built_in(question, query, "orders.csv")
     assert sorted(rows(answer)) == expected
-    for name, figure in expected:
-        assert re.search(rf"^\| {name} +\| {figure} +\|$", answer.text, re.MULTILINE)
+    lines = [" ".join(line.split()) for line in answer.text.splitlines()]
+    for row in expected:
+        assert f"| {' | '.join(map(str, row))} |" in lines
 
 
 def test_whatever_the_built_in_model_can_write_gives_an_answer_or_a_decline(built_in, scripted):
@@ -185,6 +186,39 @@ def test_whatever_the_built_in_model_can_write_gives_an_answer_or_a_decline(buil
 
     holds()
     assert computed
+
+
+def test_the_most_is_given_for_one_row_and_for_the_sum(built_in):
+    answer = built_in("Which buyer was sold the most?", "SELECT buyer FROM sales ORDER BY sold DESC LIMIT 1;", "sales*")
+    assert [each.rows for each in answer.computations] == [[["Alder", 110]], [["Alder", 70]]]
+    assert "highest sum of sold" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "where", "expected"),
+    [
+        ("Which order from Lyon or Bergen is north?", "area = 'north' AND origin = 'Lyon' OR origin = 'Bergen'", 3),
+        ("Count the trips from Lyon and Bergen", "origin = 'Lyon' AND origin = 'Bergen'", 4),
+    ],
+)
+def test_two_values_of_one_column_mean_either(built_in, question, where, expected):
+    assert len(rows(built_in(question, f'SELECT "Order" FROM trips WHERE {where};', "trips.csv"))) == expected
+
+
+def test_an_extreme_in_a_subquery_is_that_of_the_rows_asked_about(built_in):
+    query = "SELECT sold FROM sales WHERE buyer = 'Beech' AND sold = (SELECT MAX(sold) FROM sales);"
+    assert rows(built_in("What is the highest that Beech was sold?", query, "sales*"))[0][-1] == 50
+
+
+def test_a_figure_that_the_documents_define_is_computed_as_they_say(scripted, quoth, docs):
+    files = {
+        "lines.csv": "item,price,quantity,rebate\nbolt,10,3,0.5\nnut,2,5,0\nbolt,10,1,0\n",
+        "rules.md": "# Turnover\n\nTurnover is the price times the quantity, less the rebate's share of it.",
+    }
+    quoth.ingest(write(docs, files))
+    scripted.formula = "price * quantity * (1 - rebate)"
+    scripted.query = "SELECT SUM(turnover) FROM lines WHERE item = 'bolt';"
+    assert rows(quoth.ask("What is the total turnover of bolts?")) == [[25]]
 
 
 def test_yearly_files_are_stacked_and_named(built_in):

@@ -11,6 +11,7 @@ class ScriptedModel:
     def __init__(self):
         self.reply = ""
         self.query = "NONE"
+        self.formula = ""  # of a figure that the documents define
         self.form = ""  # the last that a query was held to
         self.json = lambda messages, schema: ""
         self.logit = lambda prompt: 8.0
@@ -35,7 +36,7 @@ class ScriptedModel:
         """The real one can write nothing that the form forbids."""
         self.prompts.append(messages[-1]["content"])
         self.form = form
-        return Guided(self.query if re.fullmatch(form, self.query) else "")
+        return Guided(next((each for each in (self.query, self.formula) if re.fullmatch(form, each)), ""))
 
     def write_json(self, messages, schema, max_tokens):
         return self.json(messages, schema)
