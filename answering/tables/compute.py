@@ -19,6 +19,7 @@ from answering.tables.finding import Found, find_tables, tables_of
 from answering.tables.grammar import Grammar
 from answering.tables.measures import measure_of
 from answering.tables.query import QueryResult, run_query
+from answering.tables.syntax import sums_up
 from answering.write import AnswerWriter
 from answering.write_built_in import BuiltInWriter
 from core.documents import Kind
@@ -61,6 +62,7 @@ def table_answer(
         answer = _by_llm(writer, tables, question, found, "\n".join([*prose, *notes]))
     if not answer.declined and answer.chance >= least_chance:
         return answer.but(hits=declined.hits)
+    is_beyond_reading |= any(are_data[:1]) and any(sums_up(each.query) for each in answer.computations)
     notices = answer.notices if answer.declined and answer.notices else [_unsure(found[0], question)]
     return declined.but(notices=notices) if is_beyond_reading else None
 

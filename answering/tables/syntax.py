@@ -89,6 +89,11 @@ class Syntax:
         return Source(table, names[0], table.columns[names[0]], source) if table and names else None
 
 
+def sums_up(query: str) -> bool:
+    """Whether it counts, adds or ranks, which takes all the rows."""
+    return bool(_parse(query).find(exp.AggFunc, exp.Order))
+
+
 def quoted(text: str) -> str:
     return exp.Literal.string(text).sql("duckdb")
 

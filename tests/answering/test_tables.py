@@ -221,6 +221,14 @@ def test_a_figure_that_the_documents_define_is_computed_as_they_say(scripted, qu
     assert rows(quoth.ask("What is the total turnover of bolts?")) == [[25]]
 
 
+def test_a_count_that_is_in_doubt_is_not_guessed_from_a_few_rows(scripted, open_quoth, shelf_home):
+    scripted.query, scripted.reply = IN_OSLO[1], "There are three parts in Oslo."
+    quoth = open_quoth(home=shelf_home, answer={"decline_below": 1})
+    answer = quoth.ask("Oslo warehouse parts", Filters(sources=["stock.csv"]))
+    assert answer.declined
+    assert "not sure how to work this out" in answer.notices[0]
+
+
 def test_yearly_files_are_stacked_and_named(built_in):
     answer = built_in("How many sales are there in total?", "SELECT COUNT(*) FROM sales;")
     years = [f"docs/sales-{year}.csv" for year in (2022, 2023, 2024)]
