@@ -53,7 +53,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         self._settings, self._applied = self.home.settings.ingest, time.monotonic()
-        self._notices: set[Words] = set()
+        self._notices: dict[Words, None] = {}  # parsers add to it, and read a copy
 
     def unsettled(self, candidates: list[Candidate], *, retry_failed: bool) -> list[Candidate]:
         """Deals with those that need not be opened, and returns the others."""
@@ -78,8 +78,9 @@ class Reading:
         if not candidates:
             return
         self.progress("Reading", done := 0, len(candidates))
-        # The stored ones first, since only they can show which new pages are stand-ins.
-        for group in ([each for each in candidates if bool(each.stored) == is_stored] for is_stored in (True, False)):
+        # Those with stored text first, since only they can show which new pages are stand-ins.
+        for has_text in (True, False):
+            group = [each for each in candidates if bool(each.stored and each.stored.characters) == has_text]
             held: list[_Read] = []  # until they can be compared with each other
             for finished in self.parsers.each(self._parse, group):
                 reads = [read for candidate, outcome in finished if (read := self._outcome(candidate, outcome))]
@@ -88,7 +89,7 @@ class Reading:
                 self.progress("Reading", done := done + len(finished), len(candidates))
             rewritten = [read.rewritten for read in held if read.rewritten]
             for at in (refused := stand_ins(rewritten)):
-                self._notices.add(rewritten[at][1])
+                self._notices[rewritten[at][1]] = None
                 self._fail(held[at].candidate, UnreachableError(_STAND_IN))
             self._accept([read for at, read in enumerate(held) if at not in refused])
 
@@ -111,7 +112,7 @@ class Reading:
             return _Read(candidate, document)
         if not (content.doubt or content.may_be_stand_in):
             parsed = self.parsers.parse(content.name, content.data)
-            if self._notices and any(map(partial(are_alike, words_of(parsed.blocks)), self._notices)):
+            if self._notices and self._is_a_notice(words_of(parsed.blocks)):
                 raise UnreachableError(_STAND_IN)
             return _Read(candidate, document, parsed)
         try:
@@ -124,8 +125,14 @@ class Reading:
         if old and old.characters and (old.sha256 == content.digest or before == now):
             return _Read(candidate, document, parsed)
         if content.doubt and not (before and is_edit(before, now)):
+            self._notices[now] = None
             raise UnreachableError(content.doubt)
+        if not before and self._is_a_notice(now):
+            raise UnreachableError(_STAND_IN)
         return _Read(candidate, document, parsed, (before, now))
+
+    def _is_a_notice(self, words: Words) -> bool:
+        return any(map(partial(are_alike, words), self._notices.copy()))
 
     def _outcome(self, candidate: Candidate, outcome: Future[_Read]) -> _Read | None:
         try:

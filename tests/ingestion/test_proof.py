@@ -4,7 +4,7 @@ import itertools
 import shutil
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
@@ -126,8 +126,11 @@ def test_only_proof_removes_or_replaces_a_document(open_quoth, quick, tmp_path, 
             self.sync()
 
     every = Source()  # since a short run may not meet each outage
+    every.write("a.txt")  # which is first seen in an outage
     for outage in kind.outages:
         every.sync_in_an_outage(outage)
     every.teardown()
-    few = settings(derandomize=True, max_examples=4, stateful_step_count=12, deadline=None, database=None)
+    few = settings(
+        derandomize=True, max_examples=4, stateful_step_count=12, deadline=None, database=None, phases=[Phase.generate]
+    )
     run_state_machine_as_test(Source, settings=few)
