@@ -13,8 +13,7 @@ from answering.tables.table import Table, is_worded
 
 def completed(query: str, found: Found, measure: Measure | None, *, wants_a_sum: bool, wants_each: bool) -> str:
     """With the joins that its columns need, and with what a reader needs to judge the result."""
-    tree = sqlglot.parse_one(query.replace(" LIKE '", " ILIKE '"), "duckdb")
-    assert isinstance(tree, exp.Select)
+    tree = _parsed(query.replace(" LIKE '", " ILIKE '"))
     for column in list(tree.find_all(exp.Column)):
         if measure and identifier(column.name) == measure.name:
             formula = sqlglot.parse_one(measure.formula, "duckdb")
@@ -33,15 +32,13 @@ def completed(query: str, found: Found, measure: Measure | None, *, wants_a_sum:
 
 
 def with_ties(query: str, tied: int) -> str:
-    tree = sqlglot.parse_one(query, "duckdb")
-    assert isinstance(tree, exp.Select)
+    tree = _parsed(query)
     return tree.limit(int(tree.args["limit"].expression.name) + tied).sql("duckdb")
 
 
 def added_up(query: str, found: Found) -> str:
     """A ranking of rows by an amount, as one of the groups that it names by their sums. Nothing for other queries."""
-    tree = sqlglot.parse_one(query, "duckdb")
-    assert isinstance(tree, exp.Select)
+    tree = _parsed(query)
     if tree.find(exp.AggFunc) or not tree.args.get("limit") or len(tree.expressions) != 2:
         return ""
     key, amount = tree.expressions
@@ -50,6 +47,12 @@ def added_up(query: str, found: Found) -> str:
     total, order = exp.Sum(this=amount.copy()), tree.args["order"].expressions[0]
     order.set("this", total.copy())
     return tree.select(key.copy(), total, append=False).group_by(key.copy()).limit(1).sql("duckdb")
+
+
+def _parsed(query: str) -> exp.Select:
+    tree = sqlglot.parse_one(query, "duckdb")
+    assert isinstance(tree, exp.Select)  # the grammar allows nothing else
+    return tree
 
 
 def _as_either(select: exp.Select) -> None:
