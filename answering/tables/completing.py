@@ -116,8 +116,9 @@ def _show_details(select: exp.Select, found: Found, wants_a_sum: bool) -> None:
     ranked = [each.this for each in select.args["order"].expressions] if select.args.get("order") else []
     ranked = [each for each in ranked if each.name != "rowid"]
     conditions = [each for each in where.find_all(exp.In, exp.EQ) if each.parent_select is select]
-    sides = [each.this for each in conditions if isinstance(each, exp.In) and not isinstance(each.parent, exp.Not)][:1]
-    if sides and (ranked[:1] or keys == sides) and len(conditions[0].expressions) == 2:
+    lists = [each for each in conditions if isinstance(each, exp.In) and not isinstance(each.parent, exp.Not)]
+    sides = [each.this for each in lists[:1]]
+    if sides and (ranked[:1] or keys == sides) and len(lists[0].expressions) == 2:
         select.set("limit", None)
     if keys or any(each.find(exp.AggFunc) for each in [*terms, *ranked]):
         plain = [each for each in terms if not each.find(exp.AggFunc) and not _is_a_quantity(each, found)]

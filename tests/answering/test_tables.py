@@ -229,6 +229,14 @@ def test_a_count_that_is_in_doubt_is_not_guessed_from_a_few_rows(scripted, open_
     assert "not sure how to work this out" in answer.notices[0]
 
 
+@pytest.mark.parametrize("template", ["{} AND {}", "{1} AND {0}"])
+def test_a_comparison_shows_both_sides_in_any_order_of_conditions(built_in, template):
+    where = template.format("area = 'north'", "origin IN ('Oslo', 'Bergen')")
+    query = f"SELECT origin, COUNT(*) FROM trips WHERE {where} GROUP BY origin ORDER BY COUNT(*) DESC LIMIT 1;"
+    answer = built_in("Which origin has more trips in the north, Oslo or Bergen?", query, "trips.csv")
+    assert rows(answer) == [["Oslo", 2], ["Bergen", 1]]
+
+
 def test_yearly_files_are_stacked_and_named(built_in):
     answer = built_in("How many sales are there in total?", "SELECT COUNT(*) FROM sales;")
     years = [f"docs/sales-{year}.csv" for year in (2022, 2023, 2024)]
